@@ -1,0 +1,95 @@
+// Package llm holds what every provider driver takes and gives, in one shape for all providers.
+package llm
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// Endpoint is where a provider answers.
+type Endpoint struct {
+	BaseURL string
+	APIKey  string
+	// Preset names the provider whose quirks apply: "openai", "groq", "openrouter", "ollama", "llamacpp" or "other".
+	Preset string
+}
+
+// Message is one entry of the context. Role is "system", "user" or "assistant".
+type Message struct {
+	Role string
+	Text string
+}
+
+// Request asks one model for one answer.
+type Request struct {
+	Model    string
+	Messages []Message
+	// MaxOutputTokens is 0 to leave the cap to the provider.
+	MaxOutputTokens int
+}
+
+// Delta is a piece of output. With both fields empty it is progress of another kind, such as a tool call's arguments.
+type Delta struct {
+	Text      string
+	Reasoning string
+}
+
+// Usage counts tokens. No token is in two fields: Input leaves out cached tokens.
+type Usage struct {
+	Input      int
+	Output     int
+	CacheRead  int
+	CacheWrite int
+}
+
+// ToolCall is a finished call with valid arguments.
+type ToolCall struct {
+	ID        string
+	Name      string
+	Arguments json.RawMessage
+}
+
+// Result is how a stream ended. A failed stream has one too, holding what is known.
+type Result struct {
+	// Incomplete says, for a person, why the answer was cut short. It is empty for a whole answer.
+	Incomplete string
+	ToolCalls  []ToolCall
+	// Usage is nil when unknown.
+	Usage *Usage
+	// Cost is the provider's own figure in US dollars, or nil.
+	Cost *decimal.Decimal
+}
+
+// The codes of an Error.
+const (
+	CodeAuth          = "provider_auth"
+	CodeUnknownModel  = "unknown_model"
+	CodeUnreachable   = "provider_unreachable"
+	CodeRateLimited   = "provider_rate_limited"
+	CodeQuota         = "provider_quota"
+	CodeOverflow      = "context_overflow"
+	CodeTimeout       = "provider_timeout"
+	CodeRejected      = "provider_rejected"
+	CodeProviderError = "provider_error"
+)
+
+// Error is a failed request. Message is for a person, and never holds the API key.
+type Error struct {
+	Code      string
+	Message   string
+	Retryable bool
+	// RetryAfter is how long the provider asked us to wait, or 0.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// ListedModel is a chat model from a provider's list. Zero and nil mean not given.
+type ListedModel struct {
+	ID            string
+	ContextWindow int
+	// Prices are in US dollars for a million tokens.
+	InputPrice, OutputPrice, CacheReadPrice, CacheWritePrice *decimal.Decimal
+}
