@@ -1,0 +1,108 @@
+// Package web is what every handler stands on: the Fiber app, sessions, CSRF, guards, rendering
+// and errors.
+//
+// Each route takes one guard: Public, SignedIn or Bearer, the last two optionally followed by Require.
+package web
+
+import (
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"runtime/debug"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/internal/auth"
+	"glassbox/internal/paths"
+	"glassbox/internal/problem"
+)
+
+// bodyLimit fits a 1 MB message whose every byte is escaped to six, as in \u001b or %0D%0A.
+const bodyLimit = 7 << 20
+
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Config is what the app needs.
+type Config struct {
+	Paths paths.Paths
+	Auth  *auth.Service
+	Log   *slog.Logger
+	// TrustedProxies are the addresses or CIDR ranges whose X-Forwarded-* headers are believed.
+	TrustedProxies []string
+}
+
+type site struct {
+	Config
+	proxies []netip.Prefix
+}
+
+// visit is what is known about one request.
+type visit struct {
+	*site
+	identity
+	// csrf is the secret that this request's forms must send back.
+	csrf string
+}
+
+type visitKey struct{}
+
+func visitOf(c *fiber.Ctx) *visit { return c.Locals(visitKey{}).(*visit) }
+
+// NewApp makes the Fiber app. Mount routes on app.Group(config.Paths.Prefix()).
+func NewApp(config Config) (*fiber.App, error) {
+	proxies, err := parseProxies(config.TrustedProxies)
+	if err != nil {
+		return nil, err
+	}
+	s := &site{Config: config, proxies: proxies}
+	app := fiber.New(fiber.Config{
+		// Otherwise a string kept from one request turns into a later request's.
+		Immutable:                    true,
+		CaseSensitive:                true,
+		BodyLimit:                    bodyLimit,
+		DisablePreParseMultipartForm: true,
+		// Other programs on the same host add their cookies to ours.
+		ReadBufferSize: 16 << 10,
+		// There is no WriteTimeout: it would cut healthy streams.
+		ReadTimeout:             2 * time.Minute,
+		IdleTimeout:             2 * time.Minute,
+		EnableTrustedProxyCheck: true,
+		TrustedProxies:          config.TrustedProxies,
+		DisableStartupMessage:   true,
+		ErrorHandler:            s.handleError,
+	})
+	app.Use(s.serve)
+	return app, nil
+}
+
+func (s *site) serve(c *fiber.Ctx) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+		}
+	}()
+	s.begin(c)
+	// The request has been read. A stream that watches for the client leaving must not inherit its deadline.
+	if err := c.Context().Conn().SetReadDeadline(time.Time{}); err != nil {
+		return err
+	}
+	// Fiber would inflate such a body, past the limit.
+	if encoding := c.Get(fiber.HeaderContentEncoding); encoding != "" && encoding != "identity" {
+		return problem.New(problem.BadRequest, "Send the request's body without a Content-Encoding.")
+	}
+	return c.Next()
+}
+
+func (s *site) begin(c *fiber.Ctx) {
+	c.Locals(visitKey{}, &visit{site: s})
+	c.Set(fiber.HeaderContentSecurityPolicy, contentSecurityPolicy)
+	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	c.Set(fiber.HeaderReferrerPolicy, "same-origin")
+	c.Set("Cross-Origin-Opener-Policy", "same-origin")
+	c.Set(fiber.HeaderCacheControl, "no-store")
+}
+
+// Paths returns the app's URL helper.
+func Paths(c *fiber.Ctx) paths.Paths { return visitOf(c).Paths }

@@ -1,0 +1,61 @@
+// Package ui holds what every page shares: the layouts, form fields, notices, tables and icons.
+package ui
+
+import (
+	"strings"
+
+	"glassbox/internal/account"
+	"glassbox/internal/paths"
+)
+
+// Page is what a layout needs to know about the request.
+type Page struct {
+	// Title names the page in the tab, and is the h1 of every layout but Bare.
+	Title string
+	Paths paths.Paths
+	// User is zero when nobody is signed in.
+	User account.User
+	// CSRF is the token for forms and for the X-CSRF-Token header.
+	CSRF string
+	// URL is this page's path and query, sub-path included.
+	URL string
+	// Flash confirms what the last request did.
+	Flash string
+}
+
+// To is the URL of a route, as Paths.To builds it.
+func (p Page) To(route string, query ...string) string { return p.Paths.To(route, query...) }
+
+// path is the page's URL without its query, ending in one slash.
+func (p Page) path() string {
+	path, _, _ := strings.Cut(p.URL, "?")
+	return strings.TrimSuffix(path, "/") + "/"
+}
+
+// within reports whether the page is the route or lies beneath it.
+func (p Page) within(route string) bool {
+	return strings.HasPrefix(p.path(), p.To(route)+"/")
+}
+
+type navLink struct {
+	label, route, icon string
+	current            bool
+}
+
+func (p Page) mainLinks() []navLink {
+	links := []navLink{
+		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c")},
+		{"Settings", "/settings", "settings", p.within("/settings")},
+	}
+	if p.User.Role == account.Admin {
+		links = append(links, navLink{"Admin", "/admin/people", "users", p.within("/admin")})
+	}
+	return links
+}
+
+func (p Page) adminLinks() []navLink {
+	return []navLink{
+		{label: "People", route: "/admin/people", current: p.within("/admin/people")},
+		{label: "Providers", route: "/admin/providers", current: p.within("/admin/providers")},
+	}
+}
