@@ -1,0 +1,73 @@
+-- +goose Up
+
+-- One row, shared by every process on this database.
+CREATE TABLE instance (
+    only_row        boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    id              uuid NOT NULL DEFAULT gen_random_uuid(),
+    key_fingerprint bytea NOT NULL
+);
+
+CREATE TABLE providers (
+    name       text PRIMARY KEY CHECK (name <> '' AND name NOT LIKE '%/%'),
+    preset     text NOT NULL,
+    base_url   text NOT NULL,
+    sealed_key bytea,
+    key_lost   boolean NOT NULL DEFAULT false,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Prices are US dollars for a million tokens. A window or threshold of 0 is not set.
+CREATE TABLE models (
+    provider             text NOT NULL REFERENCES providers ON DELETE CASCADE,
+    id                   text NOT NULL CHECK (id <> ''),
+    context_window       integer NOT NULL DEFAULT 0 CHECK (context_window >= 0),
+    input_price          numeric CHECK (input_price >= 0),
+    output_price         numeric CHECK (output_price >= 0),
+    cache_read_price     numeric CHECK (cache_read_price >= 0),
+    cache_write_price    numeric CHECK (cache_write_price >= 0),
+    stuck_after_ms       integer NOT NULL DEFAULT 0 CHECK (stuck_after_ms >= 0),
+    first_token_after_ms integer NOT NULL DEFAULT 0 CHECK (first_token_after_ms >= 0),
+    PRIMARY KEY (provider, id)
+);
+
+-- Each task category has a chain of models, tried in order of position.
+CREATE TABLE routes (
+    category text NOT NULL,
+    position integer NOT NULL,
+    provider text NOT NULL,
+    model    text NOT NULL,
+    PRIMARY KEY (category, position),
+    CONSTRAINT routes_model FOREIGN KEY (provider, model) REFERENCES models ON DELETE CASCADE
+);
+
+-- A row outlives all that it names, so it has no foreign keys. NULL figures are unknown.
+-- Ids are UUIDv7, so their order is the order in time.
+CREATE TABLE ledger (
+    id                 uuid PRIMARY KEY,
+    started_at         timestamptz NOT NULL DEFAULT now(),
+    user_id            uuid,
+    user_email         text NOT NULL,
+    conversation_id    uuid,
+    message_id         uuid,
+    purpose            text NOT NULL,
+    category           text NOT NULL,
+    provider           text NOT NULL,
+    model              text NOT NULL,
+    attempt            integer NOT NULL,
+    status             text NOT NULL DEFAULT 'open' CHECK (status IN ('open', 'ok', 'incomplete', 'error')),
+    lease_until        timestamptz,
+    error_code         text NOT NULL DEFAULT '',
+    unserved           boolean NOT NULL DEFAULT false,
+    input_tokens       bigint,
+    output_tokens      bigint,
+    cache_read_tokens  bigint,
+    cache_write_tokens bigint,
+    cost               numeric,
+    latency_ms         bigint,
+    first_token_ms     bigint,
+    CHECK ((status = 'open') = (lease_until IS NOT NULL))
+);
+CREATE INDEX ledger_by_user ON ledger (user_id, id);
+CREATE INDEX ledger_by_conversation ON ledger (conversation_id, id);
+-- lease_until is in no index, so that renewing a lease writes to none.
+CREATE INDEX ledger_open ON ledger (id) WHERE status = 'open';

@@ -1,0 +1,173 @@
+// Package gateway chooses a model for a task, asks it, retries, and keeps the ledger of what that cost.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"glassbox/db/gatewaydb"
+	"glassbox/internal/gateway/llm"
+	"glassbox/internal/gateway/openai"
+	"glassbox/internal/ledger"
+	"glassbox/internal/problem"
+)
+
+// Gateway sends requests to providers. It is safe for concurrent use.
+type Gateway struct {
+	store  *gatewaydb.Store
+	driver *openai.Driver
+	log    *slog.Logger
+
+	mu sync.Mutex
+	// leased holds the ids of the ledger rows that this process has open.
+	leased map[string]struct{}
+}
+
+// New makes a Gateway. The instance id, from CheckSecretKey, lets it notice a provider that is this Glassbox.
+func New(store *gatewaydb.Store, instanceID string, log *slog.Logger) *Gateway {
+	return &Gateway{store: store, driver: openai.New(newClient(instanceID)), log: log, leased: map[string]struct{}{}}
+}
+
+// Call asks a route's model for one answer. The ids, which may be empty, Purpose and Category are for the ledger.
+type Call struct {
+	Route                                                Route
+	UserID, ConversationID, MessageID, Purpose, Category string
+	Messages                                             []llm.Message
+	// MaxOutputTokens is 0 to leave the cap to the provider.
+	MaxOutputTokens int
+}
+
+// Observer hears of a call as it goes, on the goroutine that called Chat. Any field may be nil.
+type Observer struct {
+	// Sending is called just before each request goes out.
+	Sending func()
+	Delta   func(llm.Delta)
+	// Retry is called before each wait.
+	Retry func(Retry)
+}
+
+// Retry announces a wait before the next request.
+type Retry struct {
+	// Attempt is the request that failed, counting from 1.
+	Attempt int
+	Backoff time.Duration
+	// Code is that of the llm.Error, and Reason its message.
+	Code, Reason string
+}
+
+// Answer is how a call ended. It holds what is known beside an error too.
+// Its Usage is the last request's. Its Cost is the sum over the requests that the provider served,
+// and nil if one of them has an unknown cost or there were none.
+type Answer struct{ llm.Result }
+
+// Chat streams one answer to the observer, retrying only while there has been no output.
+// Every request is in the ledger when it returns. Its error is an *llm.Error, or ctx's.
+func (g *Gateway) Chat(ctx context.Context, call Call, observer Observer) (Answer, error) {
+	if err := call.unsendable(); err != nil {
+		return Answer{}, err
+	}
+	var (
+		spent  bill
+		waited time.Duration
+	)
+	for attempt := 1; ; attempt++ {
+		result, outcome, err := g.request(ctx, call, attempt, observer)
+		spent.add(outcome)
+		answer := Answer{result}
+		answer.Cost = spent.total()
+
+		failure, failed := errors.AsType[*llm.Error](err)
+		if !failed || !failure.Retryable || outcome.FirstToken != nil {
+			return answer, err
+		}
+		backoff, final := nextBackoff(failure, attempt, waited)
+		if final != nil {
+			return answer, final
+		}
+		if observer.Retry != nil {
+			observer.Retry(Retry{Attempt: attempt, Backoff: backoff, Code: failure.Code, Reason: failure.Message})
+		}
+		select {
+		case <-ctx.Done():
+			return answer, ctx.Err()
+		case <-time.After(backoff):
+			waited += backoff
+		}
+	}
+}
+
+// unsendable says why the call must not go out.
+func (c Call) unsendable() error {
+	if c.Route.keyLost {
+		return keyLost(c.Route.Model.Provider)
+	}
+	return checkWindow(c.Route, c.Messages)
+}
+
+// request makes one attempt, between the two writes of its ledger row.
+func (g *Gateway) request(ctx context.Context, call Call, attempt int, observer Observer) (llm.Result, ledger.Outcome, error) {
+	if ctx.Err() != nil {
+		return llm.Result{}, ledger.Outcome{Unserved: true}, ctx.Err()
+	}
+	ledgerCtx, release := outlast(ctx, ledgerGrace)
+	defer release()
+	id := g.lease()
+	defer g.endLease(id)
+	if err := g.openRow(ledgerCtx, id, call, attempt); err != nil {
+		if ctx.Err() != nil {
+			return llm.Result{}, ledger.Outcome{Unserved: true}, ctx.Err()
+		}
+		g.log.Error("open a ledger row", "error", err)
+		return llm.Result{}, ledger.Outcome{Unserved: true}, &llm.Error{
+			Code: string(problem.Internal), Message: "Glassbox could not record the request in its ledger, so it did not send it.",
+		}
+	}
+	result, outcome, err := g.send(ctx, call, observer)
+	g.closeRow(ledgerCtx, id, outcome)
+	return result, outcome, err
+}
+
+// send runs the driver and works out what the ledger should say.
+func (g *Gateway) send(ctx context.Context, call Call, observer Observer) (llm.Result, ledger.Outcome, error) {
+	if observer.Sending != nil {
+		observer.Sending()
+	}
+	var outcome ledger.Outcome
+	watched, wire := watch(ctx)
+	request := llm.Request{Model: call.Route.Model.Model, Messages: call.Messages, MaxOutputTokens: call.MaxOutputTokens}
+	started := time.Now()
+	result, err := g.driver.Stream(watched, *call.Route.endpoint, request, func(delta llm.Delta) {
+		if outcome.FirstToken == nil {
+			outcome.FirstToken = new(time.Since(started))
+		}
+		if observer.Delta != nil {
+			observer.Delta(delta)
+		}
+	})
+	outcome.Latency = new(time.Since(started))
+	if usage := result.Usage; usage != nil {
+		outcome.Tokens = &ledger.Tokens{Input: usage.Input, Output: usage.Output, CacheRead: usage.CacheRead, CacheWrite: usage.CacheWrite}
+	}
+	outcome.Cost = costOf(result, call.Route.Model.Prices)
+	nothingBack := outcome.FirstToken == nil && result.Usage == nil && result.Cost == nil
+
+	switch {
+	case err == nil && result.Incomplete == "":
+		outcome.Status = ledger.OK
+	case err == nil:
+		outcome.Status = ledger.Incomplete
+	case ctx.Err() != nil:
+		outcome.Status, outcome.ErrorCode, err = ledger.Incomplete, ledger.CodeCancelled, ctx.Err()
+		outcome.Unserved = nothingBack && wire.turnedAway()
+	default:
+		failure := wire.explain(err)
+		outcome.Status, outcome.ErrorCode, err = ledger.Error, failure.Code, failure
+		// A request that was sent and then met silence may have been served, and billed, all the same.
+		silence := failure.Code == llm.CodeUnreachable || failure.Code == llm.CodeTimeout
+		outcome.Unserved = nothingBack && (wire.turnedAway() || !silence)
+	}
+	return result, outcome, err
+}

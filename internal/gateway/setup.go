@@ -1,0 +1,192 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"glassbox/db/gatewaydb"
+	"glassbox/internal/gateway/llm"
+	"glassbox/internal/ledger"
+	"glassbox/internal/problem"
+	"glassbox/internal/provider"
+)
+
+const (
+	listTimeout = 15 * time.Second
+	// testOutputTokens keeps a test cheap. OpenAI refuses a cap below 16.
+	testOutputTokens = 16
+)
+
+// Setup is an admin's view of the catalog: it tries providers out and changes them.
+type Setup struct {
+	store   *gatewaydb.Store
+	catalog *Catalog
+	gateway *Gateway
+}
+
+// NewSetup makes a Setup.
+func NewSetup(catalog *Catalog, gateway *Gateway) *Setup {
+	return &Setup{store: catalog.store, catalog: catalog, gateway: gateway}
+}
+
+// Providers lists every provider, the environment's first.
+func (s *Setup) Providers(ctx context.Context) ([]provider.Provider, error) {
+	stored, err := s.store.Providers(ctx)
+	if err != nil || len(s.catalog.environment.Models) == 0 {
+		return stored, err
+	}
+	return slices.Insert(stored, 0, s.catalog.environment), nil
+}
+
+// Default is the model that a new conversation uses, or zero if there is none.
+func (s *Setup) Default(ctx context.Context) (provider.Ref, error) {
+	models := s.catalog.environment.Models
+	routed, err := s.store.Routed(ctx, provider.Categories()[0])
+	if err == nil {
+		models = routed.Models
+	} else if !problem.Is(err, problem.NotFound) {
+		return provider.Ref{}, err
+	}
+	if len(models) == 0 {
+		return provider.Ref{}, nil
+	}
+	return models[0].Ref, nil
+}
+
+// SetDefault routes every category to one model.
+func (s *Setup) SetDefault(ctx context.Context, ref provider.Ref) error {
+	if _, err := s.catalog.picked(ctx, ref); err != nil {
+		return err
+	}
+	if ref.Provider == provider.EnvironmentName {
+		// The environment's model answers wherever there is no route.
+		ref = provider.Ref{}
+	}
+	return s.store.SetRoutes(ctx, provider.Categories(), ref)
+}
+
+// Connection is what an admin typed to reach a provider.
+type Connection struct {
+	BaseURL string
+	// Key is empty to keep the key that the provider has.
+	Key string
+	// NoKey drops the key that the provider has, unless Key replaces it.
+	NoKey bool
+}
+
+// Connect returns the provider with a new address and key, without storing it. A key is kept only for
+// the address that it was entered with. Its error names the field at fault.
+func (s *Setup) Connect(p provider.Provider, typed Connection) (provider.Provider, error) {
+	baseURL, err := provider.CleanBaseURL(typed.BaseURL)
+	if err != nil {
+		return p, err
+	}
+	key := strings.TrimSpace(typed.Key)
+	if err := provider.CheckKey(key); err != nil {
+		return p, err
+	}
+	preset, _ := provider.FindPreset(p.Preset)
+	_, readable := s.catalog.endpoint(p)
+	switch {
+	case key != "":
+		p.SealedKey = s.catalog.seal(key)
+	case preset.NeedsKey && (typed.NoKey || p.SealedKey == nil):
+		return p, problem.Invalid("api_key", "%s needs an API key.", preset.Label)
+	case typed.NoKey:
+		p.SealedKey = nil
+	case !readable:
+		return p, problem.Invalid("api_key", "Enter the key again: it was lost when the server's secret key changed.")
+	case p.SealedKey != nil && baseURL != p.BaseURL:
+		return p, problem.Invalid("api_key", "Enter the key again. Glassbox sends a key only to the address that it was entered with.")
+	}
+	p.BaseURL, p.KeyLost = baseURL, false
+	return p, nil
+}
+
+// List asks a provider for its chat models, and sorts them by id. Some providers list them for
+// anyone, so this proves the address but not the key. Its error is an *llm.Error.
+func (s *Setup) List(ctx context.Context, p provider.Provider) ([]llm.ListedModel, error) {
+	endpoint, readable := s.catalog.endpoint(p)
+	if !readable {
+		return nil, keyLost(p.Name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	watched, wire := watch(ctx)
+	models, err := s.gateway.driver.Models(watched, endpoint)
+	if err != nil && ctx.Err() != nil {
+		return nil, timedOut(listTimeout)
+	} else if err != nil {
+		return nil, wire.explain(err)
+	}
+	models = slices.DeleteFunc(models, func(m llm.ListedModel) bool { return provider.CheckModelID(m.ID) != nil })
+	slices.SortFunc(models, func(a, b llm.ListedModel) int { return strings.Compare(a.ID, b.ID) })
+	return models, nil
+}
+
+// Test proves a key and a model, stored or not, with one short completion. It goes in the ledger
+// under the user, and is not retried: a person is waiting. Its error is an *llm.Error.
+func (s *Setup) Test(ctx context.Context, userID string, p provider.Provider, model provider.Model) error {
+	call := Call{
+		Route: s.catalog.route(p, model, ""), UserID: userID, Purpose: ledger.PurposeTest,
+		Messages: []llm.Message{{Role: "user", Text: "Reply with the word OK."}}, MaxOutputTokens: testOutputTokens,
+	}
+	if err := call.unsendable(); err != nil {
+		return err
+	}
+	// A short stuck threshold only raises a flag, and must not fail a test.
+	patience := max(call.Route.Model.FirstTokenAfter, defaultStuckAfter)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	result, outcome, err := s.gateway.request(ctx, call, 1, Observer{})
+	if _, failed := errors.AsType[*llm.Error](err); failed {
+		return err
+	}
+	switch {
+	case outcome.FirstToken != nil || result.Usage != nil:
+		return nil
+	case err != nil:
+		return timedOut(patience)
+	}
+	return &llm.Error{Code: llm.CodeProviderError, Message: strings.TrimSpace("The provider accepted the request but sent no answer. " + result.Incomplete)}
+}
+
+func timedOut(after time.Duration) error {
+	return &llm.Error{Code: llm.CodeTimeout, Message: fmt.Sprintf("The provider did not answer within %s.", spoken(after))}
+}
+
+// AddProvider stores a provider with its first model.
+func (s *Setup) AddProvider(ctx context.Context, p provider.Provider, model provider.Model, makeDefault bool) error {
+	return s.store.AddProvider(ctx, p, model, routesToTake(makeDefault))
+}
+
+// SaveConnection stores the address and key that Connect gave a provider.
+func (s *Setup) SaveConnection(ctx context.Context, p provider.Provider) error {
+	return s.store.UpdateConnection(ctx, p)
+}
+
+// RemoveProvider removes a provider and its models. Their ledger rows stay.
+func (s *Setup) RemoveProvider(ctx context.Context, name string) error {
+	return s.store.DeleteProvider(ctx, name)
+}
+
+// SaveModel adds or replaces a model of a stored provider.
+func (s *Setup) SaveModel(ctx context.Context, model provider.Model, makeDefault bool) error {
+	return s.store.SaveModel(ctx, model, routesToTake(makeDefault))
+}
+
+// RemoveModel removes a model. Its ledger rows stay.
+func (s *Setup) RemoveModel(ctx context.Context, ref provider.Ref) error {
+	return s.store.DeleteModel(ctx, ref)
+}
+
+func routesToTake(makeDefault bool) []string {
+	if makeDefault {
+		return provider.Categories()
+	}
+	return nil
+}
