@@ -92,7 +92,7 @@ func Require(role account.Role) fiber.Handler {
 // StartSession signs the user in to this browser, under a new session token.
 func StartSession(c *fiber.Ctx, user account.User) error {
 	v := visitOf(c)
-	session, err := v.Auth.StartSession(c.UserContext(), user, v.session)
+	session, err := v.Auth.StartSession(c.UserContext(), user, v.session, Browser(c))
 	if err != nil {
 		return err
 	}

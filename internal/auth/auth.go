@@ -15,11 +15,12 @@ type Service struct {
 	store    *accountdb.Store
 	paths    paths.Paths
 	sessions *scs.SessionManager
+	hasher   hasher
 }
 
 // New makes the service. It starts no goroutine.
 func New(store *accountdb.Store, site paths.Paths) *Service {
-	return &Service{store: store, paths: site, sessions: newSessionManager(store)}
+	return &Service{store: store, paths: site, sessions: newSessionManager(store), hasher: newHasher()}
 }
 
 // digest is how a random secret is stored. Unlike a password it cannot be guessed, so a fast hash will do.

@@ -43,8 +43,11 @@ func (s *Service) load(token string) (context.Context, error) {
 
 // StartSession signs the user in under a new token. It ends the session that the browser had
 // before, if any; where that was the same person's, their open forms stay valid.
-func (s *Service) StartSession(ctx context.Context, user account.User, previous Session) (Session, error) {
+func (s *Service) StartSession(ctx context.Context, user account.User, previous Session, browser string) (Session, error) {
 	if err := s.store.Sweep(ctx); err != nil {
+		return Session{}, err
+	}
+	if err := s.store.RememberBrowser(ctx, user.ID, digest(browser)); err != nil {
 		return Session{}, err
 	}
 	session := Session{User: user, CSRF: rand.Text()}
