@@ -44,18 +44,22 @@ func accountFor(clusterPath string) (account, error) {
 
 func unprivileged() (account, error) {
 	for _, name := range []string{"glassbox", "postgres", "nobody"} {
-		found, err := user.Lookup(name)
-		if err != nil {
-			continue
-		}
-		// macOS numbers nobody -2.
-		uid, uidErr := strconv.ParseInt(found.Uid, 10, 64)
-		gid, gidErr := strconv.ParseInt(found.Gid, 10, 64)
-		if uidErr == nil && gidErr == nil && uid != 0 {
-			return account{name, &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}, nil
+		if a, ok := lookUp(name); ok {
+			return a, nil
 		}
 	}
 	return account{}, errors.New("there is no unprivileged user for Postgres, which will not run as root; run: useradd --system glassbox")
+}
+
+func lookUp(name string) (account, bool) {
+	found, err := user.Lookup(name)
+	if err != nil {
+		return account{}, false
+	}
+	// macOS numbers nobody -2.
+	uid, uidErr := strconv.ParseInt(found.Uid, 10, 64)
+	gid, gidErr := strconv.ParseInt(found.Gid, 10, 64)
+	return account{name, &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}, uidErr == nil && gidErr == nil && uid != 0
 }
 
 // command prepares a program to run as the account.

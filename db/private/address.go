@@ -28,8 +28,8 @@ const (
 // address is how this process reaches the socket, which always lives in the cluster's own folder.
 type address struct {
 	dir string
-	// linked says that dir is a symbolic link of ours to that folder.
-	linked bool
+	// target is that folder, if dir is a symbolic link of ours to it.
+	target string
 }
 
 // newAddress goes through a short link if the folder's path is too long for a socket, or holds a
@@ -38,7 +38,7 @@ func newAddress(dir string) (address, error) {
 	a := address{dir: dir}
 	if len(a.socket()) > longestSocketPath || strings.Contains(dir, ",") {
 		// Not TMPDIR, which can be too long itself.
-		a = address{dir: "/tmp/glassbox-" + rand.Text(), linked: true}
+		a = address{dir: "/tmp/glassbox-" + rand.Text(), target: dir}
 		if err := os.Symlink(dir, a.dir); err != nil {
 			return address{}, fmt.Errorf("make a short path to the socket in %s: %w; choose a shorter GLASSBOX_DATA_DIR", dir, err)
 		}
@@ -83,14 +83,17 @@ func (a address) listening(ctx context.Context) bool {
 
 // keepFresh protects the link from the cleaners that remove old files from /tmp.
 func (a address) keepFresh() {
-	if a.linked {
-		now := unix.NsecToTimeval(time.Now().UnixNano())
-		_ = unix.Lutimes(a.dir, []unix.Timeval{now, now})
+	if a.target == "" {
+		return
+	}
+	now := unix.NsecToTimeval(time.Now().UnixNano())
+	if unix.Lutimes(a.dir, []unix.Timeval{now, now}) != nil {
+		_ = os.Symlink(a.target, a.dir)
 	}
 }
 
 func (a address) remove() {
-	if a.linked {
+	if a.target != "" {
 		_ = os.Remove(a.dir)
 	}
 }

@@ -23,6 +23,12 @@ const (
 	logFile       = "postgres.log"
 )
 
+// Postgres's own files, inside clusterDir.
+const (
+	versionFile = "PG_VERSION"
+	pidFile     = "postmaster.pid"
+)
+
 // cluster is the Postgres of one data folder. Its methods need the control lock.
 type cluster struct {
 	dir     string
@@ -54,7 +60,7 @@ func (c *cluster) path(names ...string) string {
 
 // major is the Postgres version that made the cluster, or anyMajor if there is no cluster yet.
 func (c *cluster) major() (int, error) {
-	text, err := os.ReadFile(c.path(clusterDir, "PG_VERSION"))
+	text, err := os.ReadFile(c.path(clusterDir, versionFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		if entries, _ := os.ReadDir(c.path(clusterDir)); len(entries) == 0 {
 			return anyMajor, nil

@@ -81,10 +81,10 @@ func join(ctx context.Context, c *cluster) (*Server, error) {
 	defer control.release()
 
 	s := &Server{cluster: c}
-	if s.using, err = waitForLock(ctx, c.path(usersLock), shared); err != nil {
+	if s.address, err = newAddress(c.path(clusterDir)); err != nil {
 		return nil, err
 	}
-	if s.address, err = newAddress(c.path(clusterDir)); err == nil {
+	if s.using, err = waitForLock(ctx, c.path(usersLock), shared); err == nil {
 		err = c.ensureReady(ctx, s.address)
 	}
 	if err != nil {
@@ -133,13 +133,7 @@ func (s *Server) leave() error {
 func (s *Server) watch(ctx context.Context) {
 	for pause := watchInterval; sleep(ctx, pause) == nil; {
 		s.address.keepFresh()
-		err := s.underControl(ctx, func() error {
-			if running, err := s.cluster.running(); running || err != nil {
-				return err
-			}
-			s.cluster.logger.Warn("Postgres has stopped; starting it again", "log", s.cluster.path(logFile))
-			return s.cluster.ensureReady(ctx, s.address)
-		})
+		err := s.underControl(ctx, func() error { return s.cluster.revive(ctx, s.address) })
 		if err == nil || ctx.Err() != nil {
 			pause = watchInterval
 			continue

@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	pidFile = "postmaster.pid"
-
 	slowStart = 5 * time.Second
 	// silenceLimit is how long Postgres's processes may exist with nothing listening on the socket.
 	silenceLimit = time.Minute
@@ -46,6 +44,9 @@ func (c *cluster) ensureReady(ctx context.Context, at address) error {
 		case !running && started:
 			return fmt.Errorf("the private Postgres did not start; %s says:\n%s", c.path(logFile), c.logSince(logStart))
 		case !running:
+			if foreign, _ := accepts(ctx, connector); foreign {
+				return fmt.Errorf("a Postgres that Glassbox did not start is running on %s: stop it, or set DATABASE_URL to use it", c.path(clusterDir))
+			}
 			if logStart, err = c.start(ctx); err != nil {
 				return err
 			}
@@ -61,6 +62,18 @@ func (c *cluster) ensureReady(ctx context.Context, at address) error {
 		}
 	}
 	return fmt.Errorf("a Postgres process is running on %s but does not answer: end it and try again", c.path(clusterDir))
+}
+
+// revive starts Postgres again if it is gone, but never on an empty cluster in place of the one it had.
+func (c *cluster) revive(ctx context.Context, at address) error {
+	if running, err := c.running(); running || err != nil {
+		return err
+	}
+	if _, err := os.Stat(c.path(clusterDir, versionFile)); err != nil {
+		return fmt.Errorf("its data is gone: %w", err)
+	}
+	c.logger.Warn("Postgres has stopped; starting it again", "log", c.path(logFile))
+	return c.ensureReady(ctx, at)
 }
 
 func (c *cluster) announceIfSlow() (cancel func() bool) {
@@ -166,7 +179,8 @@ func (c *cluster) pid() (int, bool) {
 	text, _ := os.ReadFile(c.path(clusterDir, pidFile))
 	firstLine, _, _ := strings.Cut(string(text), "\n")
 	pid, err := strconv.Atoi(firstLine)
-	return pid, err == nil && pid > 0
+	// Single-user mode writes its id as a negative number.
+	return max(pid, -pid), err == nil && pid != 0
 }
 
 func (c *cluster) logSince(offset int64) string {

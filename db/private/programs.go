@@ -55,6 +55,9 @@ func (c *cluster) findPrograms(ctx context.Context, as account, want int) (strin
 	if want != anyMajor {
 		missing = fmt.Sprintf("the data in %s needs Postgres %d, which made it and is not installed", c.dir, want)
 	}
+	if as.credential != nil {
+		missing += " where the user " + as.name + " can run it"
+	}
 	if c.sources.download && ctx.Err() == nil {
 		bin, err := c.download(ctx, as, want)
 		if err == nil {
