@@ -78,7 +78,8 @@ func (e Endpoint) failure(status int, header http.Header, body string) *Error {
 
 // classify lets a report's words outrank its status, as providers give the same fault different statuses.
 func (e Endpoint) classify(said report) *Error {
-	signs := strings.ToLower(said.kind + " " + said.words)
+	signs := said.kind + " " + said.words
+	signs = strings.ToLower(signs[:min(len(signs), maxErrorBytes)])
 	status := said.status
 	final := func(code, message string) *Error { return &Error{Code: code, Message: message} }
 	passing := func(code, message string) *Error { return &Error{Code: code, Message: message, Retryable: true} }

@@ -95,8 +95,11 @@ func (r *eventReader) event(name string) Event {
 // splitLine ends a line at LF, CR or CRLF, without waiting to see what follows a CR.
 func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	start := 0
-	if r.afterCR && len(data) > 0 && data[0] == '\n' {
-		start = 1
+	if r.afterCR && len(data) > 0 {
+		r.afterCR = false
+		if data[0] == '\n' {
+			start = 1
+		}
 	}
 	from := max(start, r.searched)
 	if i := bytes.IndexAny(data[from:], "\r\n"); i >= 0 {
@@ -108,6 +111,6 @@ func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []by
 		r.searched = 0
 		return len(data), data[start:], nil
 	}
-	r.searched = len(data)
-	return 0, nil, nil
+	r.searched = len(data) - start
+	return start, nil, nil
 }
