@@ -8,6 +8,8 @@ import (
 	"os"
 	"runtime"
 	"time"
+
+	"glassbox/internal/provider"
 )
 
 // Config holds checked settings. Some are secret, so it must not be logged.
@@ -49,10 +51,10 @@ func (c *Config) settings() []setting {
 		{variable: "GLASSBOX_BASE_URL", flag: "base-url",
 			usage: "the `URL` at which browsers reach Glassbox, sub-path included", set: into(&c.BaseURL, baseURL)},
 		{variable: "GLASSBOX_PROVIDER_URL", flag: "provider-url",
-			usage: "the `URL` of an OpenAI-compatible provider, whose key is GLASSBOX_PROVIDER_KEY", set: into(&c.ProviderURL, providerURL)},
-		{variable: "GLASSBOX_PROVIDER_KEY", set: into(&c.ProviderKey, oneLine)},
+			usage: "the `URL` of an OpenAI-compatible provider, whose key is GLASSBOX_PROVIDER_KEY", set: into(&c.ProviderURL, provider.CleanBaseURL)},
+		{variable: "GLASSBOX_PROVIDER_KEY", set: into(&c.ProviderKey, trimmed(provider.CheckKey))},
 		{variable: "GLASSBOX_MODEL", flag: "model",
-			usage: "the `ID` of that provider's model", set: into(&c.Model, oneLine)},
+			usage: "the `ID` of that provider's model", set: into(&c.Model, trimmed(provider.CheckModelID))},
 		{variable: "GLASSBOX_STUCK_AFTER", flag: "stuck-after", fallback: "30s",
 			usage: "report a reply that makes no progress for `DURATION`", set: into(&c.StuckAfter, duration)},
 		{variable: "GLASSBOX_TRUSTED_PROXIES", flag: "trusted-proxies",

@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"glassbox/internal/paths"
 )
@@ -22,13 +20,12 @@ func verbatim(text string) (string, error) {
 	return text, nil
 }
 
-// oneLine forgives the space and line ending that come with a value pasted or read from a file.
-func oneLine(text string) (string, error) {
-	text = strings.TrimSpace(text)
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-		return "", errors.New("must be one line of plain text")
+// trimmed forgives the space and line ending that come with a value pasted or read from a file.
+func trimmed(check func(string) error) func(string) (string, error) {
+	return func(text string) (string, error) {
+		text = strings.TrimSpace(text)
+		return text, check(text)
 	}
-	return text, nil
 }
 
 func listenAddress(text string) (string, error) {
@@ -76,17 +73,6 @@ func databaseURL(text string) (string, error) {
 func baseURL(text string) (string, error) {
 	_, err := paths.New(text, "")
 	return strings.TrimRight(text, "/"), err
-}
-
-func providerURL(text string) (string, error) {
-	u, err := url.Parse(text)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
-		return "", errors.New("must be an http or https URL, like http://127.0.0.1:11434/v1")
-	}
-	if u.User != nil {
-		return "", errors.New("must not hold a password: put the key in GLASSBOX_PROVIDER_KEY")
-	}
-	return text, nil
 }
 
 func duration(text string) (time.Duration, error) {
