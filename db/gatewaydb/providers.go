@@ -93,14 +93,20 @@ func (s *Store) Providers(ctx context.Context) (providers []provider.Provider, e
 	return providers, err
 }
 
-// AddProvider stores a provider with its first model, which takes the routes of the given categories.
-func (s *Store) AddProvider(ctx context.Context, p provider.Provider, model provider.Model, categories []string) error {
+// AddProvider turns a user's draft into a provider with its first model, which takes the routes of
+// the given categories. Adding the same draft twice, as a double click does, is no error.
+func (s *Store) AddProvider(ctx context.Context, userID string, p provider.Provider, model provider.Model, categories []string) error {
 	return s.db.InTx(ctx, func(tx *sqlx.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO providers (name, preset, base_url, sealed_key) VALUES ($1, $2, $3, nullif($4, ''::bytea))`,
-			p.Name, p.Preset, p.BaseURL, p.SealedKey)
-		if db.Violates(err, "providers_pkey") {
+		err := changed(tx.ExecContext(ctx, `
+			INSERT INTO providers AS p (name, preset, base_url, sealed_key) VALUES ($1, $2, $3, nullif($4, ''::bytea))
+			ON CONFLICT (name) DO UPDATE SET preset = $2 WHERE p.base_url = $3 AND p.sealed_key IS NOT DISTINCT FROM excluded.sealed_key`,
+			p.Name, p.Preset, p.BaseURL, p.SealedKey))
+		if problem.Is(err, problem.NotFound) {
 			return provider.NameTaken(p.Name)
 		} else if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM provider_drafts WHERE user_id = $1`, userID); err != nil {
 			return err
 		}
 		return saveModel(ctx, tx, model, categories)

@@ -31,6 +31,8 @@ func (s *Store) AdoptKey(ctx context.Context, fingerprint []byte) (names []strin
 	err = sqlx.SelectContext(ctx, s.db, &names, `
 		WITH adopted AS (
 			UPDATE instance SET key_fingerprint = $1 WHERE key_fingerprint <> $1 RETURNING id
+		), drafts AS (
+			DELETE FROM provider_drafts WHERE EXISTS (SELECT FROM adopted)
 		), erased AS (
 			UPDATE providers SET sealed_key = NULL, key_lost = true
 			WHERE sealed_key IS NOT NULL AND EXISTS (SELECT FROM adopted) RETURNING name

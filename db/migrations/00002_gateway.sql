@@ -16,6 +16,16 @@ CREATE TABLE providers (
     created_at timestamptz NOT NULL DEFAULT now()
 );
 
+-- The provider that an admin is adding. Holding it here keeps its key out of the form's later steps.
+CREATE TABLE provider_drafts (
+    user_id    uuid PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    name       text NOT NULL,
+    preset     text NOT NULL,
+    base_url   text NOT NULL,
+    sealed_key bytea,
+    expires_at timestamptz NOT NULL
+);
+
 -- Prices are US dollars for a million tokens. A window or threshold of 0 is not set.
 CREATE TABLE models (
     provider             text NOT NULL REFERENCES providers ON DELETE CASCADE,

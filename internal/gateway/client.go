@@ -3,11 +3,9 @@ package gateway
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
-	"time"
 
 	"glassbox/internal/gateway/llm"
 )
@@ -20,22 +18,9 @@ const CodeOwnAddress = "provider_is_glassbox"
 
 // newClient makes the HTTP client for drivers. It notices answers from the given instance, under any host name.
 func newClient(instanceID string) *http.Client {
-	return &http.Client{
-		Transport: watchingTransport{instanceID: instanceID, next: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: 5 * time.Second, KeepAlive: 15 * time.Second}).DialContext,
-			TLSHandshakeTimeout: 10 * time.Second,
-			ForceAttemptHTTP2:   true,
-			// Without pings, every retry would join a shared connection that has silently died.
-			HTTP2:               &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
-			MaxIdleConnsPerHost: 256,
-			IdleConnTimeout:     time.Minute,
-			// A compressor on the way holds tokens back.
-			DisableCompression: true,
-		}},
-		// A redirect would take the key and the conversation to an address that nobody gave us.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	client := llm.NewHTTPClient()
+	client.Transport = watchingTransport{instanceID: instanceID, next: client.Transport}
+	return client
 }
 
 // exchange is what the client saw of one request, beneath the driver.

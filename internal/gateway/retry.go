@@ -3,6 +3,7 @@ package gateway
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"glassbox/internal/gateway/llm"
@@ -39,7 +40,8 @@ func nextBackoff(failure *llm.Error, attempt int, waited time.Duration) (time.Du
 
 func withNote(failure *llm.Error, format string, args ...any) *llm.Error {
 	noted := *failure
-	noted.Message += " " + fmt.Sprintf(format, args...)
+	// The message may end in the provider's own words, punctuated or not.
+	noted.Message = strings.TrimSuffix(failure.Message, ".") + ". " + fmt.Sprintf(format, args...)
 	return &noted
 }
 

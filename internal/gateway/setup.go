@@ -107,7 +107,7 @@ func (s *Setup) Connect(p provider.Provider, typed Connection) (provider.Provide
 	return p, nil
 }
 
-// List asks a provider for its chat models, and sorts them by id. Some providers list them for
+// List asks a provider for its chat models, sorted by id. Some providers list them for
 // anyone, so this proves the address but not the key. Its error is an *llm.Error.
 func (s *Setup) List(ctx context.Context, p provider.Provider) ([]llm.ListedModel, error) {
 	endpoint, readable := s.catalog.endpoint(p)
@@ -123,9 +123,7 @@ func (s *Setup) List(ctx context.Context, p provider.Provider) ([]llm.ListedMode
 	} else if err != nil {
 		return nil, wire.explain(err)
 	}
-	models = slices.DeleteFunc(models, func(m llm.ListedModel) bool { return provider.CheckModelID(m.ID) != nil })
-	slices.SortFunc(models, func(a, b llm.ListedModel) int { return strings.Compare(a.ID, b.ID) })
-	return models, nil
+	return slices.DeleteFunc(models, func(m llm.ListedModel) bool { return provider.CheckModelID(m.ID) != nil }), nil
 }
 
 // Test proves a key and a model, stored or not, with one short completion. It goes in the ledger
@@ -159,9 +157,19 @@ func timedOut(after time.Duration) error {
 	return &llm.Error{Code: llm.CodeTimeout, Message: fmt.Sprintf("The provider did not answer within %s.", spoken(after))}
 }
 
-// AddProvider stores a provider with its first model.
-func (s *Setup) AddProvider(ctx context.Context, p provider.Provider, model provider.Model, makeDefault bool) error {
-	return s.store.AddProvider(ctx, p, model, routesToTake(makeDefault))
+// Draft is the provider that the user is adding, or not_found.
+func (s *Setup) Draft(ctx context.Context, userID string) (provider.Provider, error) {
+	return s.store.Draft(ctx, userID)
+}
+
+// SaveDraft holds a provider, with its key sealed, until the user has chosen its first model.
+func (s *Setup) SaveDraft(ctx context.Context, userID string, p provider.Provider) error {
+	return s.store.SaveDraft(ctx, userID, p)
+}
+
+// AddProvider stores the user's draft with its first model.
+func (s *Setup) AddProvider(ctx context.Context, userID string, p provider.Provider, model provider.Model, makeDefault bool) error {
+	return s.store.AddProvider(ctx, userID, p, model, routesToTake(makeDefault))
 }
 
 // SaveConnection stores the address and key that Connect gave a provider.
