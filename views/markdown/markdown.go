@@ -1,71 +1,48 @@
 // Package markdown turns untrusted Markdown into safe HTML, whole or as it streams.
+//
+// Both ways build the same tree of elements, whose ids follow from their place in it.
+// Render parses the whole source. A Stream parses only a window at the end of the source,
+// grafts the result onto the tree that it has shown, and reports the difference as patches.
+// Finish compares that tree with Render's, so whatever a window could not know, such as a
+// late link definition, is put right.
+//
+// Every tag and attribute is written by this package; the source supplies only text and
+// checked link addresses.
 package markdown
 
 import (
-	"html"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
 )
 
-// Op names what a Patch does.
-type Op string
-
-// The operations of a Patch.
-const (
-	Append  Op = "append"
-	Replace Op = "replace"
-	Remove  Op = "remove"
-)
-
-// Patch is one change to the DOM.
-type Patch struct {
-	Op     Op
-	Target string
-	HTML   string
+// Renderer turns Markdown into HTML. It is safe for concurrent use.
+type Renderer struct {
+	blocks    parser.Parser
+	inlines   parser.Parser
+	languages *languages
 }
 
-// Renderer is safe for concurrent use.
-type Renderer struct{ md goldmark.Markdown }
+// New returns a Renderer. A language's rules are compiled when it is first highlighted.
+func New() *Renderer {
+	return &Renderer{blocks: newBlockParser(), inlines: newInlineParser(), languages: newLanguages()}
+}
 
-// New returns a Renderer.
-func New() *Renderer { return &Renderer{goldmark.New(goldmark.WithExtensions(extension.GFM))} }
-
-// Render returns the inner HTML of the container whose DOM id is id.
+// Render returns the inner HTML of the container element whose DOM id is id.
+// Every id in it starts with id + "-md".
 func (r *Renderer) Render(id, source string) string {
-	if source == "" {
-		return ""
-	}
-	var out strings.Builder
-	_ = r.md.Convert([]byte(source), &out) // A Builder never fails.
-	return `<div id="` + html.EscapeString(id) + `-md">` + out.String() + `</div>`
+	return r.newPainter().document([]byte(clean(source))).rootHTML(id)
 }
 
-// Stream renders one text as it arrives.
-type Stream struct {
-	renderer   *Renderer
-	id, source string
+// clean ends every line with LF and replaces NUL and invalid UTF-8.
+func clean(source string) string {
+	return strings.Map(func(r rune) rune {
+		switch r {
+		case '\r':
+			return '\n'
+		case 0:
+			return '\uFFFD'
+		}
+		return r
+	}, strings.ReplaceAll(source, "\r\n", "\n"))
 }
-
-// Stream starts a stream into the empty container whose DOM id is id.
-func (r *Renderer) Stream(id string) *Stream { return &Stream{renderer: r, id: id} }
-
-// Write takes the next piece of source.
-func (s *Stream) Write(text string) []Patch {
-	if text == "" {
-		return nil
-	}
-	first := s.source == ""
-	s.source += text
-	if first {
-		return []Patch{{Append, s.id, s.HTML()}}
-	}
-	return []Patch{{Replace, s.id + "-md", s.HTML()}}
-}
-
-// Finish ends the stream.
-func (s *Stream) Finish() []Patch { return nil }
-
-// HTML is the container's inner HTML as the patches so far leave it.
-func (s *Stream) HTML() string { return s.renderer.Render(s.id, s.source) }

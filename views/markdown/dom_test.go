@@ -1,0 +1,213 @@
+package markdown
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+const container = "m"
+
+// newPatient returns a Renderer whose highlighting no busy machine can time out.
+func newPatient() *Renderer {
+	r := New()
+	r.languages.patience = time.Hour
+	return r
+}
+
+// page is a parsed DOM that takes patches as a browser would.
+type page struct {
+	t    testing.TB
+	root *html.Node
+}
+
+func newPage(t testing.TB, inner string) page {
+	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div, Attr: []html.Attribute{{Key: "id", Val: container}}}
+	for _, n := range parseIn(t, atom.Div, inner) {
+		root.AppendChild(n)
+	}
+	return page{t, root}
+}
+
+func parseIn(t testing.TB, context atom.Atom, fragment string) []*html.Node {
+	if strings.ContainsAny(fragment, "\r\x00") || !utf8.ValidString(fragment) {
+		t.Fatalf("CR, NUL or invalid UTF-8 in %q", fragment)
+	}
+	nodes, err := html.ParseFragment(strings.NewReader(fragment), &html.Node{Type: html.ElementNode, Data: context.String(), DataAtom: context})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return nodes
+}
+
+func attribute(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+func (p page) apply(patches []Patch) {
+	p.t.Helper()
+	for _, patch := range patches {
+		target := p.byID(patch.Target)
+		nodes := parseIn(p.t, atom.Template, patch.HTML)
+		switch {
+		case patch.Op == Append && len(nodes) > 0:
+			for _, n := range nodes {
+				target.AppendChild(n)
+			}
+		case patch.Op == Replace && len(nodes) == 1 && attribute(nodes[0], "id") == patch.Target:
+			target.Parent.InsertBefore(nodes[0], target)
+			target.Parent.RemoveChild(target)
+		case patch.Op == Remove && len(nodes) == 0:
+			target.Parent.RemoveChild(target)
+		default:
+			p.t.Fatalf("malformed patch %q", patch)
+		}
+	}
+}
+
+func (p page) byID(id string) *html.Node {
+	p.t.Helper()
+	if id == container {
+		return p.root
+	}
+	for n := range p.root.Descendants() {
+		if attribute(n, "id") == id {
+			return n
+		}
+	}
+	p.t.Fatalf("no element %q in %s", id, p)
+	return nil
+}
+
+func (p page) all(tag string) (nodes []*html.Node) {
+	for n := range p.root.Descendants() {
+		if n.Type == html.ElementNode && n.Data == tag {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+func textOf(root *html.Node) string {
+	var text strings.Builder
+	for n := range root.Descendants() {
+		if n.Type == html.TextNode {
+			text.WriteString(n.Data)
+		}
+	}
+	return text.String()
+}
+
+func (p page) String() string {
+	var out strings.Builder
+	if err := html.Render(&out, p.root); err != nil {
+		p.t.Fatal(err)
+	}
+	return out.String()
+}
+
+func (p page) mustEqual(inner, what string) {
+	p.t.Helper()
+	if got, want := p.String(), newPage(p.t, inner).String(); got != want {
+		p.t.Fatalf("the DOM differs from %s\n got %s\nwant %s", what, got, want)
+	}
+}
+
+var (
+	allowedTag = regexp.MustCompile(`^(div|p|span|br|hr|h[3-6]|blockquote|ul|ol|li|pre|code|button|table|thead|tbody|tr|th|td|a|em|strong|del)$`)
+
+	allowedAttribute = regexp.MustCompile(`^(id=m-md(-\d+)*(-t)?|start=\d+|tabindex=0|scope=col|align=(left|right|center)|` +
+		`class=(code|code-header|code-language|code-copy|table-scroll|task|plain|k|kt|c|s|m|nf|gi|gd)|` +
+		`data-language=[a-z-]+|data-copy=code|type=button|role=(img|group)|aria-label=(Table|Done|Not done))$`)
+)
+
+// mustBeSafe allows only the package's own tags and attributes, and links that leave the site.
+func (p page) mustBeSafe() {
+	p.t.Helper()
+	ids := map[string]bool{"": false}
+	for n := range p.root.Descendants() {
+		if n.Type == html.TextNode {
+			continue
+		}
+		id := attribute(n, "id")
+		if n.Type != html.ElementNode || !allowedTag.MatchString(n.Data) || ids[id] {
+			p.t.Fatalf("unexpected node %q with id %q in %s", n.Data, id, p)
+		}
+		ids[id] = id != ""
+		if n.Data == "a" {
+			p.mustBeSafeLink(n)
+			continue
+		}
+		for _, a := range n.Attr {
+			if !allowedAttribute.MatchString(a.Key + "=" + a.Val) {
+				p.t.Fatalf("unexpected attribute %v in %s", a, p)
+			}
+		}
+	}
+}
+
+func (p page) mustBeSafeLink(n *html.Node) {
+	p.t.Helper()
+	href := attribute(n, "href")
+	u, err := url.Parse(href)
+	if err != nil || strings.ContainsAny(href, "\\ \t\n") ||
+		u.Scheme != "mailto" && (u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme)) ||
+		len(n.Attr) != 3 || attribute(n, "rel") != "noopener noreferrer nofollow" || attribute(n, "target") != "_blank" {
+		p.t.Fatalf("unsafe link %v", n.Attr)
+	}
+}
+
+// checkStream writes source in pieces of the sizes that next gives. At every step the DOM must be
+// safe and equal HTML, and at the end it must equal Render. It returns Finish's patches.
+func checkStream(t testing.TB, r *Renderer, source string, next func() int) []Patch {
+	t.Helper()
+	s, dom := r.Stream(container), newPage(t, "")
+	before := ""
+	for done := 0; done < len(source); {
+		end := min(len(source), done+next())
+		patches := s.Write(source[done:end])
+		done = end
+		if now := s.HTML(); len(patches) > 0 || now != before {
+			dom.apply(patches)
+			dom.mustEqual(now, fmt.Sprintf("HTML after %q", source[:done]))
+			dom.mustBeSafe()
+			before = now
+		}
+	}
+	last := s.Finish()
+	dom.apply(last)
+	want := r.Render(container, source)
+	dom.mustEqual(want, fmt.Sprintf("Render of %q", source))
+	dom.mustBeSafe()
+	if got := s.HTML(); got != want {
+		t.Fatalf("HTML after Finish of %q\n got %s\nwant %s", source, got, want)
+	}
+	return last
+}
+
+func every(size int) func() int { return func() int { return size } }
+
+var (
+	idAttribute    = regexp.MustCompile(` id="[^"]*"`)
+	tailElement    = regexp.MustCompile(`<span id="[^"]*-t">((?:<span class="\w+">[^<]*</span>|[^<]|</?(?:em|strong|del|code|br|a)\b[^>]*>)*)</span>`)
+	linkAttributes = ` rel="noopener noreferrer nofollow" target="_blank"`
+)
+
+// brief strips HTML of the root, tails, ids and the attributes that every link has.
+func brief(inner string) string {
+	inner = idAttribute.ReplaceAllString(tailElement.ReplaceAllString(inner, "$1"), "")
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(inner, "<div>"), "</div>"), linkAttributes, "")
+}

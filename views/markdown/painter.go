@@ -1,0 +1,107 @@
+package markdown
+
+import (
+	"bytes"
+
+	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/util"
+)
+
+// painter makes the HTML of one message's leaves, within that message's limits.
+type painter struct {
+	renderer    *Renderer
+	references  references
+	highlighter *highlighter
+	room        int // bytes of HTML that may still be made
+	work        int // bytes parsed, scanned and highlighted so far
+}
+
+func (r *Renderer) newPainter() *painter {
+	return &painter{renderer: r, references: references{}, highlighter: r.languages.newHighlighter(), room: maxHTMLBytes}
+}
+
+// document returns the painted tree of a whole, cleaned source.
+func (p *painter) document(source []byte) *node {
+	if tooLong(len(source), bytes.Count(source, []byte("\n"))) {
+		return plainDocument(source)
+	}
+	root := p.build(wholeWindow(source), 0)
+	if p.paint(root); p.room < 0 {
+		return plainDocument(source)
+	}
+	return root
+}
+
+func tooLong(size, lines int) bool { return size > maxSourceBytes || lines > maxLines }
+
+func plainDocument(source []byte) *node {
+	root := newRoot()
+	root.children = []*node{{
+		kind: kindPlain, shell: shell{tag: "p", attrs: ` class="plain"`},
+		body: bytes.Clone(util.EscapeHTML(source)), painted: true,
+	}}
+	return root
+}
+
+// paint gives n and its descendants their HTML. It stops early once room is negative.
+func (p *painter) paint(n *node) {
+	if n.painted || p.room < 0 {
+		return
+	}
+	n.painted = true
+	p.room -= elementBytes + len(n.attrs) + len(n.lead)
+	switch {
+	case n.draft != nil:
+		n.body = append(n.body, p.redraft(n)...)
+	case n.kind == kindContainer:
+		for _, child := range n.children {
+			p.paint(child)
+		}
+	case n.kind == kindProse:
+		n.body = p.prose(nil, n.text)
+	case n.kind == kindCode:
+		n.body = p.code(n.language, n.text)
+		p.room -= len(n.body)
+	case n.kind == kindRow || n.kind == kindHeadRow:
+		n.body = p.row(n)
+	}
+}
+
+// prose appends the HTML of finished inline text.
+func (p *painter) prose(out, text []byte) []byte {
+	for len(text) > 0 && p.room >= 0 {
+		end := len(text)
+		if end > maxPieceBytes {
+			if end = p.scan(text[:maxPieceBytes]).settled; end == 0 {
+				end = forcedCut(text, maxPieceBytes)
+			}
+		}
+		before := len(out)
+		out = p.inline(out, text[:end], p.references)
+		if end < len(text) {
+			out = appendGap(out, text[:end])
+		}
+		p.room -= len(out) - before
+		text = text[end:]
+	}
+	return out
+}
+
+func (p *painter) row(n *node) []byte {
+	var out []byte
+	cells := bytes.Split(bytes.ReplaceAll(n.text, []byte(`\|`), []byte("|")), []byte("\n"))
+	for i, alignment := range n.columns {
+		// An empty header cell would name its column with nothing.
+		start, end := "<td", "</td>"
+		if n.kind == kindHeadRow && len(cells[i]) > 0 {
+			start, end = `<th scope="col"`, "</th>"
+		}
+		if alignment != east.AlignNone {
+			start += ` align="` + alignment.String() + `"`
+		}
+		out = append(append(out, start...), '>')
+		out = append(p.prose(out, cells[i]), end...)
+		p.room -= len(start) + 1 + len(end)
+	}
+	return out
+}
