@@ -1,0 +1,175 @@
+package app
+
+import (
+	"context"
+	"maps"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"glassbox/db/dbtest"
+	"glassbox/internal/e2e/faultproxy"
+	"glassbox/internal/e2e/process"
+	"glassbox/internal/scripted"
+)
+
+const secretKey = "a secret key that only these tests use"
+
+var (
+	readyLine = regexp.MustCompile(`Glassbox is serving at \S+\n`)
+	linkLine  = regexp.MustCompile(`(?m)^\s*http\S+\n`)
+	crashLine = regexp.MustCompile(`(?m)^(WARNING: DATA RACE|panic: |fatal error: ).*`)
+)
+
+// Server is one `glassbox serve`, with its database and its scripted provider.
+type Server struct {
+	// Process is the latest run: Kill, Stop, Signal and Log act on it.
+	*process.Process
+
+	// URL is where browsers find the server, sub-path included, with no slash at the end.
+	URL string
+	// DatabaseURL is empty with PrivatePostgres.
+	DatabaseURL string
+	DataDir     string
+	Provider    *scripted.Provider
+	ProviderURL string
+	// Proxy is nil without BehindProxy.
+	Proxy *faultproxy.Proxy
+
+	t       testing.TB
+	program *Program
+	config  config
+	addr    string
+}
+
+// Serve starts a server on a fresh database, and waits until it is ready. It stops when the test ends.
+func (p *Program) Serve(t testing.TB, options ...Option) *Server {
+	t.Helper()
+	s := p.Prepare(t, options...)
+	s.Start()
+	return s
+}
+
+// Prepare is Serve without the Start, for a test that runs commands first or expects a refusal.
+func (p *Program) Prepare(t testing.TB, options ...Option) *Server {
+	t.Helper()
+	s := &Server{t: t, program: p, config: newConfig(options)}
+	s.Provider = scripted.New(s.config.script)
+	s.Provider.Key = ProviderKey
+	provider := httptest.NewServer(s.Provider)
+	t.Cleanup(provider.Close)
+	s.ProviderURL = provider.URL + "/v1"
+	if !s.config.privatePostgres {
+		s.DatabaseURL = dbtest.URL(t)
+	}
+	s.settle()
+	return s
+}
+
+// StartPeer starts another process on the same database and provider, with its own port and data folder.
+func (s *Server) StartPeer(options ...Option) *Server {
+	s.t.Helper()
+	if s.config.privatePostgres {
+		s.t.Fatal("a private Postgres serves only one server")
+	}
+	peer := &Server{
+		t: s.t, program: s.program, config: s.config.with(options),
+		DatabaseURL: s.DatabaseURL, Provider: s.Provider, ProviderURL: s.ProviderURL,
+	}
+	peer.settle()
+	peer.Start()
+	return peer
+}
+
+// settle gives the server an address and a data folder.
+func (s *Server) settle() {
+	s.t.Helper()
+	s.addr = process.FreeAddr(s.t)
+	s.URL = s.directURL()
+	if s.config.behindProxy {
+		s.Proxy = faultproxy.Start(s.t, s.addr)
+		s.URL = "http://" + s.Proxy.Addr() + s.config.subPath
+	}
+	// Not t.TempDir: under root, Postgres runs as another user, and its socket's path must be short.
+	folder, err := os.MkdirTemp("/tmp", "glassbox-")
+	check(s.t, err)
+	s.t.Cleanup(func() { check(s.t, os.RemoveAll(folder)) })
+	check(s.t, os.Chmod(folder, 0o755))
+	s.DataDir = folder + "/data"
+}
+
+// Start runs the server, again after Kill or Stop, on the same port and data, and waits until it is ready.
+// A data race, a crash or an unclean shutdown fails the test.
+func (s *Server) Start() {
+	s.t.Helper()
+	run := process.Start(s.t, s.command(context.Background(), "serve"))
+	s.Process = run
+	s.t.Cleanup(func() {
+		// A signal's code is -1: that end was the test's doing.
+		if code := run.Stop(); code > 0 {
+			s.t.Errorf("the server exited with code %d", code)
+		}
+		if crash := crashLine.FindString(run.Log()); crash != "" {
+			s.t.Errorf("the server printed %q", crash)
+		}
+	})
+	run.WaitStdout(readyLine)
+}
+
+// SetEnv is the Env option for later commands and starts.
+func (s *Server) SetEnv(name, value string) { s.config.env[name] = value }
+
+// SetupLink returns the one-time link that a server with no account prints.
+func (s *Server) SetupLink() string {
+	s.t.Helper()
+	return strings.TrimSpace(s.WaitStdout(linkLine))
+}
+
+func (s *Server) directURL() string { return "http://" + s.addr + s.config.subPath }
+
+func (s *Server) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, s.program.path, args...)
+	// Whoever runs the tests may have set up a real Glassbox, which must stay out of them.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "GLASSBOX_") || strings.HasPrefix(variable, "DATABASE_URL=")
+	})
+	for name, value := range s.variables() {
+		if value != "" {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	return cmd
+}
+
+func (s *Server) variables() map[string]string {
+	env := map[string]string{
+		"GLASSBOX_ADDR":     s.addr,
+		"GLASSBOX_DATA_DIR": s.DataDir,
+		"DATABASE_URL":      s.DatabaseURL,
+		"GORACE":            "atexit_sleep_ms=0",
+	}
+	if s.config.subPath != "" || s.config.behindProxy {
+		env["GLASSBOX_BASE_URL"] = s.URL
+	}
+	if !s.config.privatePostgres {
+		env["GLASSBOX_SECRET_KEY"] = secretKey
+	}
+	if !s.config.withoutProvider {
+		env["GLASSBOX_PROVIDER_URL"] = s.ProviderURL
+		env["GLASSBOX_PROVIDER_KEY"] = ProviderKey
+		env["GLASSBOX_MODEL"] = scripted.DefaultModel
+	}
+	maps.Copy(env, s.config.env)
+	return env
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

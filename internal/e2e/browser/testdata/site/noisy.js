@@ -1,0 +1,3 @@
+console.error("planted complaint");
+alert("planted alert");
+throw new Error("planted exception");

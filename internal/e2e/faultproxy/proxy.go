@@ -1,0 +1,141 @@
+// Package faultproxy is a TCP relay whose connections a test can break the way networks do.
+package faultproxy
+
+import (
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+type mode int
+
+const (
+	relaying mode = iota
+	refusing
+	swallowing
+)
+
+// Proxy relays connections to one target.
+type Proxy struct {
+	listener net.Listener
+	target   string
+
+	mu    sync.Mutex
+	mode  mode
+	links map[*link]struct{}
+}
+
+// link is one client's connection. Once swallowed it passes on nothing, not even a hang-up.
+type link struct {
+	client, server net.Conn
+	swallowed      atomic.Bool
+}
+
+// Start relays from a free loopback port to target until the test ends.
+func Start(t testing.TB, target string) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatalf("starting a proxy: %v", err)
+	}
+	p := &Proxy{listener: listener, target: target, links: map[*link]struct{}{}}
+	go p.accept()
+	t.Cleanup(func() {
+		_ = listener.Close()
+		p.Refuse()
+	})
+	return p
+}
+
+// Addr is the host and port that clients connect to.
+func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+
+// Cut closes every open connection, and changes nothing for new ones.
+func (p *Proxy) Cut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for l := range p.links {
+		l.close()
+	}
+	clear(p.links)
+}
+
+// Refuse closes every open connection, and each new one until Restore.
+func (p *Proxy) Refuse() {
+	p.setMode(refusing)
+	p.Cut()
+}
+
+// BlackHole leaves every connection half-open, and each new one until Restore:
+// what either side sends vanishes, and neither is told.
+func (p *Proxy) BlackHole() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mode = swallowing
+	for l := range p.links {
+		l.swallowed.Store(true)
+	}
+}
+
+// Restore relays new connections again. Half-open ones stay so, as when a router has
+// forgotten them, and that includes those idle in a browser's pool; Cut ends them.
+func (p *Proxy) Restore() { p.setMode(relaying) }
+
+func (p *Proxy) setMode(m mode) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mode = m
+}
+
+func (p *Proxy) accept() {
+	for {
+		client, err := p.listener.Accept()
+		if err != nil {
+			return
+		}
+		if !p.connect(client) {
+			_ = client.Close()
+		}
+	}
+}
+
+func (p *Proxy) connect(client net.Conn) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.mode == refusing {
+		return false
+	}
+	server, err := net.Dial("tcp", p.target)
+	if err != nil {
+		return false
+	}
+	l := &link{client: client, server: server}
+	l.swallowed.Store(p.mode == swallowing)
+	p.links[l] = struct{}{}
+	go l.relay(client, server)
+	go l.relay(server, client)
+	return true
+}
+
+func (l *link) relay(to io.Writer, from io.Reader) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		if n > 0 && !l.swallowed.Load() {
+			_, err = to.Write(buffer[:n])
+		}
+		if err != nil {
+			break
+		}
+	}
+	if !l.swallowed.Load() {
+		l.close()
+	}
+}
+
+func (l *link) close() {
+	_ = l.client.Close()
+	_ = l.server.Close()
+}
