@@ -31,6 +31,8 @@ type Config struct {
 	Log   *slog.Logger
 	// TrustedProxies are the addresses or CIDR ranges whose X-Forwarded-* headers are believed.
 	TrustedProxies []string
+	// Headers go on every response.
+	Headers map[string]string
 }
 
 type site struct {
@@ -102,6 +104,9 @@ func (s *site) begin(c *fiber.Ctx) {
 	c.Set(fiber.HeaderReferrerPolicy, "same-origin")
 	c.Set("Cross-Origin-Opener-Policy", "same-origin")
 	c.Set(fiber.HeaderCacheControl, "no-store")
+	for name, value := range s.Headers {
+		c.Set(name, value)
+	}
 }
 
 // Paths returns the app's URL helper.

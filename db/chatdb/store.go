@@ -1,0 +1,96 @@
+// Package chatdb stores conversations: their frame logs, and the tables that serve reads.
+package chatdb
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/google/uuid"
+	"github.com/jmoiron/sqlx"
+
+	"glassbox/db"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+)
+
+// Store reads and writes conversations.
+type Store struct {
+	db *db.DB
+	// origin marks this process's notices, which it need not act on.
+	origin string
+}
+
+// New makes a store.
+func New(database *db.DB) *Store {
+	return &Store{db: database, origin: uuid.NewString()}
+}
+
+// Using returns the same store on another pool.
+func (s *Store) Using(database *db.DB) *Store {
+	return &Store{db: database, origin: s.origin}
+}
+
+// NewID makes an id that sorts by time, which keeps indexes compact.
+func NewID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// Columns are named as the fields of the record's JSON, so rows travel as JSON in both directions.
+const (
+	conversationJSON = `to_jsonb(c) || jsonb_build_object('seq', l.seq)`
+	conversationRows = `logs l JOIN conversations c USING (id)`
+	messageJSON      = `m.details || jsonb_build_object('id', m.id, 'seq', m.seq, 'parent_id', m.parent_id,
+		'role', m.role, 'parts', m.parts, 'outcome', m.outcome, 'created_at', m.created_at)`
+)
+
+// jsonOf scans a JSON column into its target.
+type jsonOf struct{ target any }
+
+func (j jsonOf) Scan(value any) error {
+	data, ok := value.([]byte)
+	if !ok {
+		return errors.New("expected a JSON column")
+	}
+	return json.Unmarshal(data, j.target)
+}
+
+// selectJSON runs a query whose one column is the JSON of a T.
+func selectJSON[T any](ctx context.Context, q sqlx.QueryerContext, query string, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, db.Translate(err)
+	}
+	defer func() { _ = rows.Close() }()
+	records := []T{}
+	for rows.Next() {
+		var record T
+		if err := rows.Scan(jsonOf{&record}); err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, db.Translate(rows.Err())
+}
+
+// missing gives a not_found error the name of what is missing.
+func missing(err error, what string) error {
+	if err = db.Translate(err); problem.Is(err, problem.NotFound) {
+		return notFound(what)
+	}
+	return err
+}
+
+func notFound(what string) error {
+	return problem.New(problem.NotFound, "That %s does not exist, or it was deleted.", what)
+}
+
+// Conversation reads one conversation that the viewer may see.
+func (s *Store) Conversation(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, error) {
+	return conversation(ctx, s.db, viewer, id)
+}
+
+func conversation(ctx context.Context, q sqlx.QueryerContext, viewer chat.Viewer, id string) (chat.Conversation, error) {
+	var found chat.Conversation
+	err := q.QueryRowxContext(ctx, `SELECT `+conversationJSON+` FROM `+conversationRows+`
+		WHERE c.id = $1 AND c.owner_id = $2`, id, viewer.ID).Scan(jsonOf{&found})
+	return found, missing(err, "conversation")
+}

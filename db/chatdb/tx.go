@@ -1,0 +1,161 @@
+package chatdb
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/jmoiron/sqlx"
+
+	"glassbox/db"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+)
+
+// ErrFenced says that a lease has ended.
+var ErrFenced = errors.New("the turn's lease has ended")
+
+// Tx changes one conversation, which it holds locked.
+type Tx struct {
+	// Conversation is as the frames so far leave it.
+	Conversation chat.Conversation
+	tx           *sqlx.Tx
+	epoch        int64
+	frames       []chat.Frame
+}
+
+// Commit is what a transaction wrote.
+type Commit struct {
+	Conversation chat.Conversation
+	Frames       []chat.Frame
+}
+
+// Create makes a conversation for the viewer, and its first frames through fn.
+func (s *Store) Create(ctx context.Context, viewer chat.Viewer, fn func(*Tx) error) (Commit, error) {
+	return s.transact(ctx, fn, func(t *Tx) error {
+		t.Conversation = chat.NewConversation(NewID(), viewer.ID, chat.Now())
+		_, err := t.tx.ExecContext(ctx, `
+			WITH c AS (INSERT INTO conversations (id, owner_id, status_since, created_at, active_at) VALUES ($1, $2, $3, $3, $3))
+			INSERT INTO logs (id) VALUES ($1)`, t.Conversation.ID, viewer.ID, t.Conversation.CreatedAt)
+		return err
+	})
+}
+
+// Change runs fn on a conversation that the viewer may see.
+func (s *Store) Change(ctx context.Context, viewer chat.Viewer, id string, fn func(*Tx) error) (Commit, error) {
+	return s.transact(ctx, fn, func(t *Tx) error { return t.lock(ctx, id, viewer.ID) })
+}
+
+// ChangeLeased runs fn unless the lease has ended, which is ErrFenced.
+func (s *Store) ChangeLeased(ctx context.Context, lease chat.Lease, fn func(*Tx) error) (Commit, error) {
+	return s.transact(ctx, fn, func(t *Tx) error {
+		err := t.lock(ctx, lease.ConversationID, lease.OwnerID)
+		if problem.Is(err, problem.NotFound) || err == nil && t.epoch != lease.Epoch {
+			return ErrFenced
+		}
+		return err
+	})
+}
+
+func (t *Tx) lock(ctx context.Context, id, ownerID string) error {
+	err := t.tx.QueryRowContext(ctx, `SELECT `+conversationJSON+`, l.epoch FROM `+conversationRows+`
+		WHERE c.id = $1 AND c.owner_id = $2 FOR NO KEY UPDATE OF l, c`, id, ownerID).Scan(jsonOf{&t.Conversation}, &t.epoch)
+	return missing(err, "conversation")
+}
+
+func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit, error) {
+	var t Tx
+	err := s.db.InTx(ctx, func(tx *sqlx.Tx) error {
+		t.tx = tx
+		if err := begin(&t); err != nil {
+			return err
+		}
+		if err := fn(&t); err != nil || len(t.frames) == 0 {
+			return err
+		}
+		verdicts, err := s.append(ctx, tx, []Entry{{Lease: t.lease(""), Frames: t.frames}})
+		if err == nil && verdicts[0] != Committed {
+			err = errors.New("the log refused the frames of the transaction that holds it")
+		}
+		return err
+	})
+	return Commit{Conversation: t.Conversation, Frames: t.frames}, err
+}
+
+func (t *Tx) lease(turnID string) chat.Lease {
+	return chat.Lease{TurnID: turnID, ConversationID: t.Conversation.ID, OwnerID: t.Conversation.OwnerID, Epoch: t.epoch}
+}
+
+// Write adds a frame that changes the conversation, and returns it with its place in the log.
+func (t *Tx) Write(frame chat.Frame) chat.Frame {
+	frame.Seq, frame.ConversationID, frame.At = t.Conversation.Seq+1, t.Conversation.ID, chat.Now()
+	if frame.Message != nil {
+		frame.Message.Seq, frame.Message.CreatedAt = frame.Seq, frame.At
+	}
+	t.Conversation = chat.Apply(chat.State{Conversation: t.Conversation}, frame).Conversation
+	t.frames = append(t.frames, frame)
+	return frame
+}
+
+// SetConcerns writes a frame if edit changes the conversation's concerns.
+func (t *Tx) SetConcerns(edit func(*chat.Concerns)) {
+	concerns := t.Conversation.Concerns
+	if edit(&concerns); concerns != t.Conversation.Concerns {
+		t.Write(chat.Concerned(concerns))
+	}
+}
+
+// Message reads one of the conversation's messages as stored, so without the output of an open reply.
+func (t *Tx) Message(ctx context.Context, id string) (*chat.Message, error) {
+	var message chat.Message
+	err := t.tx.QueryRowContext(ctx, `SELECT `+messageJSON+` FROM messages m WHERE m.conversation_id = $1 AND m.id = $2`,
+		t.Conversation.ID, id).Scan(jsonOf{&message})
+	return &message, missing(err, "message")
+}
+
+// AddMessage adds a message as the last child of its parent.
+func (t *Tx) AddMessage(ctx context.Context, message *chat.Message) error {
+	t.Write(chat.Frame{Type: chat.MessageFrame, Message: message})
+	parts, details, err := messageColumns(message)
+	if err != nil {
+		return err
+	}
+	_, err = t.tx.ExecContext(ctx, `
+		INSERT INTO messages (id, conversation_id, parent_id, position, seq, role, parts, outcome, details, created_at)
+		VALUES ($1, $2, nullif($3, '')::uuid, $4, $4, $5, $6, nullif($7, ''), $8, $9)`,
+		message.ID, t.Conversation.ID, message.ParentID, message.Seq, message.Role, parts, message.Outcome, details, message.CreatedAt)
+	if db.Violates(err, "messages_conversation_id_parent_id_fkey") {
+		return notFound("parent message")
+	}
+	return missing(err, "parent message")
+}
+
+// OpenReplies reads the replies that are still streaming, with all their committed output.
+// Call it before this transaction writes.
+func (t *Tx) OpenReplies(ctx context.Context) ([]*chat.Message, error) {
+	open, err := selectJSON[*chat.Message](ctx, t.tx, `SELECT `+messageJSON+` FROM messages m
+		WHERE m.conversation_id = $1 AND m.outcome IS NULL ORDER BY m.position`, t.Conversation.ID)
+	if err != nil {
+		return nil, err
+	}
+	return fold(ctx, t.tx, t.Conversation, open)
+}
+
+// EndReply ends a reply that OpenReplies gave, and stores its whole text on its row.
+func (t *Tx) EndReply(ctx context.Context, reply *chat.Message, outcome chat.Outcome, ending chat.Ending) error {
+	frame := t.Write(chat.Frame{Type: chat.MessageUpdate, MessageID: reply.ID, Outcome: outcome, Ending: &ending})
+	ended := chat.Apply(chat.State{Messages: []*chat.Message{reply}}, frame).Messages[0]
+	parts, details, err := messageColumns(ended)
+	if err != nil {
+		return err
+	}
+	_, err = t.tx.ExecContext(ctx, `UPDATE messages SET seq = $2, parts = $3, outcome = $4, details = $5 WHERE id = $1`,
+		ended.ID, ended.Seq, parts, ended.Outcome, details)
+	return err
+}
+
+func messageColumns(message *chat.Message) (parts, details string, err error) {
+	partsJSON, partsErr := json.Marshal(message.Parts)
+	detailsJSON, detailsErr := json.Marshal(message.Details)
+	return string(partsJSON), string(detailsJSON), errors.Join(partsErr, detailsErr)
+}

@@ -1,0 +1,90 @@
+package api
+
+import (
+	"context"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/handlers/stream"
+	"glassbox/handlers/web"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+	"glassbox/internal/turn"
+)
+
+func (h Handlers) chat(c *fiber.Ctx) error {
+	var body struct {
+		Message    string `json:"message"`
+		SessionID  string `json:"session_id"`
+		ParentID   string `json:"parent_id"`
+		Category   string `json:"task_category"`
+		ModelHint  string `json:"model_hint"`
+		Supervised bool   `json:"supervised"`
+	}
+	if err := decode(c, &body); err != nil {
+		return err
+	}
+	req := turn.Request{
+		Action: turn.Send, ConversationID: body.SessionID, Target: body.ParentID, Text: body.Message,
+		Category: body.Category, Supervised: body.Supervised,
+	}
+	if body.ModelHint != "" {
+		var err error
+		if req.Model, err = h.Catalog.Hint(c.UserContext(), body.ModelHint); err != nil {
+			return err
+		}
+	}
+	return h.streamTurn(c, req)
+}
+
+// streamTurn starts a turn and answers with its events. They derive from the log, so a repeated
+// request reads the same ones, and a client that leaves changes nothing.
+func (h Handlers) streamTurn(c *fiber.Ctx, req turn.Request) error {
+	viewer := web.Viewer(c)
+	req.Key = c.Get("Idempotency-Key")
+	started, err := h.Runner.Start(c.UserContext(), viewer, req)
+	if problem.Is(err, problem.TurnInFlight) {
+		c.Set(sessionHeader, req.ConversationID)
+	}
+	if err != nil {
+		return err
+	}
+	c.Set(sessionHeader, started.ConversationID)
+	return h.Streams.Serve(c, web.Pass(c), func(ctx context.Context, w *stream.Writer) {
+		w.KeepAlive(ctx, keepAliveEvery, []byte(keepAlive))
+		events := turnEvents{conversationID: started.ConversationID, replyID: started.ReplyIDs[0]}
+		if err := h.followTurn(ctx, viewer, started, &events, w); err != nil {
+			if ctx.Err() != nil {
+				err = context.Cause(ctx)
+			}
+			events.abandon(err)
+			w.Send(events.take())
+		}
+	})
+}
+
+func (h Handlers) followTurn(ctx context.Context, viewer chat.Viewer, started chat.Turn, events *turnEvents, w *stream.Writer) error {
+	gate, err := stream.OpenGate(ctx, h.Source, viewer, started.ConversationID, started.After)
+	if err != nil {
+		return err
+	}
+	defer gate.Close()
+	for !events.ended {
+		step, err := gate.Next(ctx)
+		if err != nil {
+			return err
+		}
+		if step.Frames != nil {
+			events.addFrames(step.Frames)
+		} else {
+			branch, err := h.Source.Snapshot(ctx, viewer, started.ConversationID, chat.View{Leaf: events.replyID})
+			if err != nil {
+				return err
+			}
+			gate.SkipTo(branch.Conversation.Seq)
+			events.catchUp(branch.Message(events.replyID))
+		}
+		w.Send(events.take())
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+
+	"github.com/shopspring/decimal"
+
+	"glassbox/handlers/stream"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+)
+
+// event is any event of a turn's stream but meta.
+type event struct {
+	Type  string        `json:"type"`
+	Text  string        `json:"text,omitempty"`
+	Retry *chat.Retry   `json:"retry,omitempty"`
+	Usage *chat.Usage   `json:"usage,omitempty"`
+	Error *chat.Failure `json:"error,omitempty"`
+}
+
+type metaEvent struct {
+	Type      string           `json:"type"`
+	SessionID string           `json:"session_id"`
+	MessageID chat.Optional    `json:"message_id"`
+	Outcome   chat.Outcome     `json:"outcome"`
+	Provider  chat.Optional    `json:"provider"`
+	Model     chat.Optional    `json:"model"`
+	Usage     *chat.Usage      `json:"usage"`
+	Cost      *decimal.Decimal `json:"cost"`
+}
+
+// turnEvents turns the frames of one reply into the events of POST /v1/chat.
+type turnEvents struct {
+	conversationID, replyID string
+	route                   chat.Route
+	// How much of the reply has been sent.
+	textBytes, reasoningBytes, retries int
+	ended                              bool
+
+	buffer  bytes.Buffer
+	encoder *json.Encoder
+}
+
+func (t *turnEvents) addFrames(frames []chat.Frame) {
+	for i := range frames {
+		frame := &frames[i]
+		if frame.Message != nil && frame.Message.ID == t.replyID {
+			t.catchUp(frame.Message)
+		}
+		if frame.MessageID != t.replyID || t.ended {
+			continue
+		}
+		if frame.Retry != nil {
+			t.retry(frame.Retry)
+		}
+		t.output(frame.ReasoningDelta, frame.TextDelta)
+		if frame.Outcome != "" {
+			t.end(frame.Outcome, *frame.Ending)
+		}
+	}
+}
+
+// catchUp sends what a whole message holds beyond what has been sent.
+func (t *turnEvents) catchUp(reply *chat.Message) {
+	t.route = reply.Route
+	for _, retry := range reply.Retries[t.retries:] {
+		t.retry(&retry)
+	}
+	t.output(reply.Reasoning()[t.reasoningBytes:], reply.Text()[t.textBytes:])
+	if !reply.Open() {
+		t.end(reply.Outcome, reply.Ending)
+	}
+}
+
+func (t *turnEvents) retry(retry *chat.Retry) {
+	t.retries++
+	t.add(event{Type: "retry", Retry: retry})
+}
+
+func (t *turnEvents) output(reasoning, text string) {
+	if reasoning != "" {
+		t.reasoningBytes += len(reasoning)
+		t.add(event{Type: "reasoning_chunk", Text: reasoning})
+	}
+	if text != "" {
+		t.textBytes += len(text)
+		t.add(event{Type: "chunk", Text: text})
+	}
+}
+
+func (t *turnEvents) end(outcome chat.Outcome, ending chat.Ending) {
+	t.ended = true
+	if ending.Usage != nil {
+		t.add(event{Type: "usage", Usage: ending.Usage})
+	}
+	switch {
+	case ending.Error != nil:
+		t.add(event{Type: "error", Error: ending.Error})
+	case outcome == chat.Complete:
+		t.add(event{Type: "done"})
+	default:
+		t.add(event{Type: "incomplete", Text: ending.Reason})
+		t.add(event{Type: "done"})
+	}
+	t.add(metaEvent{
+		Type: "meta", SessionID: t.conversationID, MessageID: chat.Optional(t.replyID), Outcome: outcome,
+		Provider: chat.Optional(t.route.Provider), Model: chat.Optional(t.route.Model), Usage: ending.Usage, Cost: ending.Cost,
+	})
+}
+
+// abandon ends a stream that can no longer follow its reply, whose outcome is then unknown.
+func (t *turnEvents) abandon(cause error) {
+	failure := chat.Failure{Code: string(problem.Unavailable), Retryable: true,
+		Message: "The stream ended before the reply did. Read the conversation, or repeat the request with its Idempotency-Key."}
+	if errors.Is(cause, stream.ErrSignedOut) {
+		failure = chat.Failure{Code: string(problem.Unauthorized), Message: "The token was revoked, or its account was disabled."}
+	} else if problem.Is(cause, problem.NotFound) {
+		failure = chat.Failure{Code: string(problem.NotFound), Message: "The reply was deleted."}
+	}
+	t.end("", chat.Ending{Error: &failure})
+}
+
+func (t *turnEvents) add(event any) {
+	if t.encoder == nil {
+		t.encoder = json.NewEncoder(&t.buffer)
+	}
+	// JSON holds no raw line break, and the encoder ends it with one.
+	t.buffer.WriteString("data: ")
+	_ = t.encoder.Encode(event) // Events hold nothing that can fail to encode.
+	t.buffer.WriteByte('\n')
+}
+
+// take returns the events so far, which are valid until more are added.
+func (t *turnEvents) take() []byte { return t.buffer.Next(t.buffer.Len()) }

@@ -1,0 +1,111 @@
+package chats
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/handlers/stream"
+	"glassbox/handlers/web"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+	"glassbox/internal/provider"
+	"glassbox/internal/turn"
+	"glassbox/views/chatview"
+)
+
+func (h Handlers) send(c *fiber.Ctx) error {
+	req := turn.Request{
+		Action: turn.Send, ConversationID: c.FormValue("conversation"), Target: c.FormValue("parent"),
+		// A form turns each line break into CRLF.
+		Text: strings.ReplaceAll(c.FormValue("message"), "\r\n", "\n"),
+	}
+	if key := c.FormValue("key"); key != "" {
+		// Going Back to a used form and writing something else is a new message.
+		req.Key = fmt.Sprintf("page-%x", sha256.Sum256([]byte(key+req.Text)))
+	}
+	return h.start(c, req)
+}
+
+func (h Handlers) rerun(action turn.Action) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		return h.start(c, turn.Request{Action: action, ConversationID: c.Params("id"), Target: c.Params("message")})
+	}
+}
+
+// choice reads a picker, or else the default in the button's URL.
+func choice(c *fiber.Ctx, name string) string {
+	if form := c.Request().PostArgs(); form.Has(name) {
+		return string(form.Peek(name))
+	}
+	return c.Query(name)
+}
+
+func (h Handlers) start(c *fiber.Ctx, req turn.Request) error {
+	model := choice(c, "model")
+	req.Category = choice(c, "category")
+	var known bool
+	if req.Model, known = provider.ParseRef(model); !known && model != "" {
+		return h.refuse(c, req, problem.Invalid("model", "That is not a model. Pick one from the list."))
+	}
+	started, err := h.Runner.Start(c.UserContext(), web.Viewer(c), req)
+	// A send whose answer was lost comes again with a later parent, and is still the same send.
+	if err != nil && !errors.Is(err, turn.ErrKeyReused) {
+		return h.refuse(c, req, err)
+	}
+	return h.done(c, started.ConversationID)
+}
+
+func (h Handlers) stop(c *fiber.Ctx) error {
+	if err := h.Runner.Stop(c.UserContext(), web.Viewer(c), c.Params("id")); err != nil {
+		return err
+	}
+	return h.done(c, c.Params("id"))
+}
+
+// refuse shows why a request failed. Without scripts that takes the whole page, with the draft in it.
+func (h Handlers) refuse(c *fiber.Ctx, req turn.Request, cause error) error {
+	if web.IsHTMX(c) {
+		return cause
+	}
+	refusal := problem.From(cause)
+	composer := chatview.Composer{Draft: chat.Clean(req.Text), Error: refusal.Message, Model: choice(c, "model"), Category: req.Category}
+	err := h.page(c, refusal.Code.Status(), place{id: req.ConversationID}, composer)
+	if problem.Is(err, problem.NotFound) && req.Text != "" {
+		err = h.page(c, refusal.Code.Status(), place{}, composer)
+	}
+	return err
+}
+
+// done leaves the browser on the conversation's current branch. A page that already follows it
+// learns of the change from its stream; any other gets a new stream, and keeps its focus.
+func (h Handlers) done(c *fiber.Ctx, id string) error {
+	if !web.IsHTMX(c) {
+		return toLatest(c, id)
+	}
+	site := web.Paths(c)
+	if from, err := url.Parse(c.Get("HX-Current-URL")); err == nil && from.Path == site.To("/c/"+id) && !from.Query().Has("leaf") {
+		return c.SendStatus(fiber.StatusNoContent)
+	}
+	branch, err := h.Source.Snapshot(c.UserContext(), web.Viewer(c), id, chat.View{})
+	if err != nil {
+		return err
+	}
+	var patch stream.Patch
+	for target, fragment := range chatview.FrameOf(branch).Fragments(scope(c)) {
+		patch.Replace(target, fragment)
+	}
+	html, err := patch.Bytes()
+	if err != nil {
+		return err
+	}
+	c.Set("HX-Push-Url", site.To("/c/"+id))
+	c.Set("HX-Retarget", "#"+chatview.LiveID)
+	c.Set("HX-Reswap", "outerHTML")
+	return web.Render(c, fiber.StatusOK, templ.Join(templ.Raw(string(html)), chatview.Live(place{id: id}.streamURL(site, -1))))
+}

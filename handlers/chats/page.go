@@ -1,0 +1,151 @@
+package chats
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strconv"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/handlers/stream"
+	"glassbox/handlers/web"
+	"glassbox/internal/chat"
+	"glassbox/internal/gateway"
+	"glassbox/internal/paths"
+	"glassbox/internal/provider"
+	"glassbox/views/chatview"
+	"glassbox/views/ui"
+)
+
+const sidebarLength = 50
+
+// place is what a chat page's URL selects. Without an id it is a new chat.
+type place struct {
+	id         string
+	view       chat.View
+	listCursor string
+}
+
+func placeOf(c *fiber.Ctx, id string) place {
+	return place{id: id, view: chat.View{Leaf: c.Query("leaf")}, listCursor: c.Query("list")}
+}
+
+func (p place) streamURL(site paths.Paths, after int64) string {
+	return site.To("/events", "c", p.id, "leaf", p.view.Leaf, "list", p.listCursor, "after", strconv.FormatInt(after, 10))
+}
+
+func (h Handlers) show(c *fiber.Ctx) error {
+	return h.page(c, fiber.StatusOK, placeOf(c, c.Params("id")), chatview.Composer{})
+}
+
+// page renders a place. The composer holds what a refused form had in it, if anything.
+func (h Handlers) page(c *fiber.Ctx, status int, at place, composer chatview.Composer) (err error) {
+	ctx, viewer := c.UserContext(), web.Viewer(c)
+	page := chatview.Chat{Scope: scope(c), Composer: composer}
+	if at.id != "" {
+		if page.Branch, err = h.Source.Snapshot(ctx, viewer, at.id, at.view); err != nil {
+			return err
+		}
+	}
+	if page.Sidebar, err = h.sidebar(ctx, viewer, web.Paths(c), at); err != nil {
+		return err
+	}
+	if err := h.fillComposer(c, &page.Composer, page.Branch); err != nil {
+		return err
+	}
+	page.Messages = h.Renders.Transcript(page.Scope, page.Branch)
+	page.StreamURL = at.streamURL(web.Paths(c), page.Branch.Conversation.Seq)
+	return web.Render(c, status, chatview.Page(web.Page(c, chatview.FrameOf(page.Branch).Title), page))
+}
+
+func (h Handlers) sidebar(ctx context.Context, viewer chat.Viewer, site paths.Paths, at place) (chatview.Sidebar, error) {
+	listing, err := h.Source.List(ctx, viewer, chat.Filter{Cursor: at.listCursor, Limit: sidebarLength})
+	return chatview.Sidebar{Paths: site, Listing: listing, Current: at.id, Cursor: at.listCursor}, err
+}
+
+// fillComposer starts the pickers where the branch left them.
+func (h Handlers) fillComposer(c *fiber.Ctx, composer *chatview.Composer, branch chat.Branch) error {
+	models, err := ModelOptions(h.Catalog)(c.UserContext())
+	if err != nil {
+		return err
+	}
+	composer.Key = rand.Text()
+	composer.Models = append([]ui.Option{{Label: "Auto"}}, models...)
+	for _, category := range provider.Categories() {
+		composer.Categories = append(composer.Categories, ui.Option{Value: category, Label: category})
+	}
+	if composer.Error != "" {
+		return nil
+	}
+	composer.Model, composer.Category = web.User(c).DefaultModel, branch.Conversation.Category
+	for _, message := range slices.Backward(branch.Messages) {
+		if message.Role == chat.Assistant {
+			composer.Model, composer.Category = chatview.PickedModel(message), cmp.Or(message.Category, composer.Category)
+			break
+		}
+	}
+	return nil
+}
+
+// ModelOptions lists the models that a person can pick.
+func ModelOptions(catalog *gateway.Catalog) func(context.Context) ([]ui.Option, error) {
+	return func(ctx context.Context) ([]ui.Option, error) {
+		models, err := catalog.Models(ctx)
+		options := make([]ui.Option, len(models))
+		for i, model := range models {
+			options[i] = ui.Option{Value: model.String(), Label: model.Provider + " / " + model.Model}
+		}
+		return options, err
+	}
+}
+
+// latest reloads a conversation at its end, which a link to the page's own fragment would not.
+func (h Handlers) latest(c *fiber.Ctx) error {
+	conversation, err := h.Source.Conversation(c.UserContext(), web.Viewer(c), c.Params("id"))
+	if err != nil {
+		return err
+	}
+	return toLatest(c, conversation.ID)
+}
+
+func toLatest(c *fiber.Ctx, id string) error {
+	return web.RedirectURL(c, web.Paths(c).To("/c/"+id)+"#latest")
+}
+
+// text serves a message's source, for copying.
+func (h Handlers) text(c *fiber.Ctx) error {
+	branch, err := h.Source.Snapshot(c.UserContext(), web.Viewer(c), c.Params("id"), chat.View{Leaf: c.Params("message")})
+	if err != nil {
+		return err
+	}
+	message := branch.Message(c.Params("message"))
+	if message == nil {
+		return fiber.ErrNotFound
+	}
+	c.Set(fiber.HeaderContentType, fiber.MIMETextPlainCharsetUTF8)
+	return c.SendString(message.Text())
+}
+
+func (h Handlers) events(c *fiber.Ctx) error {
+	at, viewer, site := placeOf(c, c.Query("c")), web.Viewer(c), web.Paths(c)
+	page := stream.Page{
+		Once:  c.Query("once") != "",
+		Watch: func() chat.Watch { return h.Source.Watch(viewer) },
+		List: func(ctx context.Context, patch *stream.Patch) error {
+			sidebar, err := h.sidebar(ctx, viewer, site, at)
+			patch.Replace(chatview.ListID, chatview.List(sidebar))
+			return err
+		},
+	}
+	if at.id != "" {
+		conversation, err := h.Source.Conversation(c.UserContext(), viewer, at.id)
+		if err != nil {
+			return err
+		}
+		ticket := stream.Ticket{Viewer: viewer, Conversation: conversation, View: at.view, Scope: scope(c), After: int64(c.QueryInt("after", -1))}
+		page.Join = func() *stream.Seat { return h.Rooms.Join(ticket) }
+	}
+	return h.Streams.ServePage(c, web.Pass(c), page)
+}

@@ -1,0 +1,141 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/db"
+	"glassbox/internal/problem"
+)
+
+// ErrSignedOut is the cause of a stream that ended with its viewer's sign-in or token.
+var ErrSignedOut = errors.New("the sign-in has ended")
+
+// Pass is a viewer's right to keep a stream open.
+type Pass struct {
+	UserID string
+	// Expires is zero for a pass that lasts until it is revoked.
+	Expires time.Time
+	// Check fails once the pass no longer holds.
+	Check func(context.Context) error
+}
+
+// Server runs this process's open streams.
+type Server struct {
+	log     *slog.Logger
+	serving context.Context
+	stop    context.CancelFunc
+
+	mu   sync.Mutex
+	open map[*openStream]struct{}
+}
+
+type openStream struct {
+	pass   Pass
+	cancel context.CancelCauseFunc
+}
+
+// NewServer makes a server.
+func NewServer(log *slog.Logger) *Server {
+	s := &Server{log: log, open: map[*openStream]struct{}{}}
+	s.serving, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Serve answers 200 with the headers set so far, then runs body, which must not touch c.
+// Its context ends when the viewer leaves, their pass ends, or the server closes.
+//
+// It takes over the connection: Fiber's own streaming adds a pipe and a goroutine to each write,
+// and is slow to notice a viewer who has left.
+func (s *Server) Serve(c *fiber.Ctx, pass Pass, body func(context.Context, *Writer)) error {
+	c.Set(fiber.HeaderContentType, "text/event-stream; charset=utf-8")
+	c.Set(fiber.HeaderCacheControl, "no-store, no-transform")
+	c.Set("X-Accel-Buffering", "no")
+	if c.Method() == fiber.MethodHead {
+		return nil
+	}
+	head := []byte("HTTP/1.1 200 OK\r\nConnection: close\r\n")
+	for name, value := range c.Response().Header.All() {
+		head = fmt.Appendf(head, "%s: %s\r\n", name, value)
+	}
+	conn := c.Context().Conn()
+	c.Context().HijackSetNoResponse(true)
+	c.Context().Hijack(func(net.Conn) {
+		s.Hold(pass, func(ctx context.Context, cancel context.CancelCauseFunc) {
+			go func() {
+				_, err := conn.Read(make([]byte, 1))
+				cancel(errors.Join(err, io.EOF))
+			}()
+			writer := &Writer{conn: conn, cancel: cancel}
+			writer.Send(append(head, "\r\n"...))
+			body(ctx, writer)
+		})
+	})
+	return nil
+}
+
+// Hold runs a stream of any kind for as long as its pass holds and the server is open.
+func (s *Server) Hold(pass Pass, body func(context.Context, context.CancelCauseFunc)) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.log.Error("a stream panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+		}
+	}()
+	ctx, cancel := context.WithCancelCause(s.serving)
+	defer cancel(nil)
+	if !pass.Expires.IsZero() {
+		defer time.AfterFunc(time.Until(pass.Expires), func() { cancel(ErrSignedOut) }).Stop()
+	}
+	stream := &openStream{pass: pass, cancel: cancel}
+	s.mu.Lock()
+	s.open[stream] = struct{}{}
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.open, stream)
+	}()
+	body(ctx, cancel)
+}
+
+// Notice checks again the passes that a change to an account may have ended.
+func (s *Server) Notice(notice db.Notice) {
+	if notice.Kind != db.NoticeAccount && notice.Kind != db.NoticeMissed {
+		return
+	}
+	var affected []*openStream
+	s.mu.Lock()
+	for stream := range s.open {
+		if notice.Kind == db.NoticeMissed || slices.Contains(notice.Subjects, stream.pass.UserID) {
+			affected = append(affected, stream)
+		}
+	}
+	s.mu.Unlock()
+	go func() {
+		for _, stream := range affected {
+			err := db.Persist(s.serving, func() error { return stream.pass.Check(s.serving) })
+			if problem.Is(err, problem.Unauthorized) {
+				err = ErrSignedOut
+			}
+			if err != nil {
+				stream.cancel(err)
+			}
+		}
+	}()
+}
+
+// Close gives streams that are about to end a moment to send their last events, then ends the rest.
+func (s *Server) Close() {
+	time.Sleep(3 * renderDelay)
+	s.stop()
+}

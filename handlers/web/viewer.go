@@ -1,0 +1,26 @@
+package web
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/handlers/stream"
+	"glassbox/internal/chat"
+)
+
+// Viewer is who the request reads and changes conversations as.
+func Viewer(c *fiber.Ctx) chat.Viewer { return chat.Viewer{ID: User(c).ID} }
+
+// Pass keeps a stream open for as long as its sign-in or token, and the role behind it, last.
+func Pass(c *fiber.Ctx) stream.Pass {
+	credential, role := Credential(c), User(c).Role
+	return stream.Pass{UserID: credential.UserID, Expires: credential.Expires, Check: func(ctx context.Context) error {
+		user, err := credential.Check(ctx)
+		if err == nil && !user.Role.AtLeast(role) {
+			return errors.New("the role has changed")
+		}
+		return err
+	}}
+}

@@ -1,0 +1,113 @@
+package chat
+
+import "slices"
+
+// State is a conversation with some or all of its messages.
+type State struct {
+	Conversation Conversation
+	Messages     []*Message
+}
+
+// Message finds a message by id, or returns nil.
+func (s State) Message(id string) *Message {
+	if i := s.index(id); i >= 0 {
+		return s.Messages[i]
+	}
+	return nil
+}
+
+// index searches from the end, where the messages that change are.
+func (s State) index(id string) int {
+	for i, message := range slices.Backward(s.Messages) {
+		if message.ID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+// Apply returns the state after the frames, which must follow it in order. The state it was given
+// reads as before, but only one goroutine at a time may apply frames to it. An update of a message
+// that the state doesn't hold only moves the seq.
+func Apply(state State, frames ...Frame) State {
+	state.Messages = slices.Clone(state.Messages)
+	for i := range frames {
+		frame := &frames[i]
+		state.Conversation.Seq = frame.Seq
+		switch {
+		case frame.Message != nil:
+			state.Conversation.ActiveAt = frame.At
+			state.put(frame.Message)
+		case frame.Type == MessageUpdate:
+			if at := state.index(frame.MessageID); at >= 0 {
+				state.Messages[at] = state.Messages[at].updated(frame)
+			}
+		case frame.Change != nil:
+			state.Conversation = state.Conversation.changed(frame.Change, frame.At)
+		}
+	}
+	return state
+}
+
+// Cover returns the state after changes, whose whole messages stand in for the frames that made them.
+func Cover(state State, changes Changes) State {
+	state.Conversation = changes.Conversation
+	state.Messages = slices.DeleteFunc(slices.Clone(state.Messages), func(m *Message) bool {
+		return slices.Contains(changes.Deleted, m.ID)
+	})
+	for _, message := range changes.Messages {
+		state.put(message)
+	}
+	return state
+}
+
+// put takes a private copy, since the same message reaches many states.
+func (s *State) put(message *Message) {
+	own := *message
+	own.Parts = nil
+	for _, part := range message.Parts {
+		part.spare = nil
+		own.Parts = append(own.Parts, part)
+	}
+	if i := s.index(own.ID); i >= 0 {
+		s.Messages[i] = &own
+	} else {
+		s.Messages = append(s.Messages, &own)
+	}
+}
+
+func (m *Message) updated(frame *Frame) *Message {
+	next := *m
+	next.Seq = frame.Seq
+	if frame.TextDelta != "" || frame.ReasoningDelta != "" {
+		next.Parts = slices.Clone(m.Parts)
+		next.extend(ReasoningPart, frame.ReasoningDelta)
+		next.extend(TextPart, frame.TextDelta)
+		if next.FirstTokenAt.IsZero() {
+			next.FirstTokenAt = frame.At
+		}
+	}
+	if frame.Retry != nil {
+		next.Retries = append(slices.Clip(m.Retries), *frame.Retry)
+	}
+	if frame.Ending != nil {
+		next.Ending = *frame.Ending
+	}
+	if frame.Outcome != "" {
+		next.Outcome, next.EndedAt = frame.Outcome, frame.At
+	}
+	return &next
+}
+
+// extend keeps one part of each kind, even where a model interleaves reasoning with its answer.
+func (m *Message) extend(kind PartKind, text string) {
+	if text == "" {
+		return
+	}
+	i := slices.IndexFunc(m.Parts, func(part Part) bool { return part.Kind == kind })
+	if i < 0 {
+		i = len(m.Parts)
+		m.Parts = append(m.Parts, Part{Kind: kind})
+	}
+	m.Parts[i] = m.Parts[i].extended(text)
+}

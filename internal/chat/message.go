@@ -1,0 +1,168 @@
+package chat
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// MaxMessageBytes is the most text that a person can send in one message.
+const MaxMessageBytes = 1 << 20
+
+// Role is who wrote a message.
+type Role string
+
+// The roles.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Operator  Role = "operator"
+)
+
+// Outcome is how a message ended. It is empty, and null in JSON, while a reply streams.
+type Outcome string
+
+// The outcomes.
+const (
+	Complete    Outcome = "complete"
+	Incomplete  Outcome = "incomplete"
+	Stopped     Outcome = "stopped"
+	Interrupted Outcome = "interrupted"
+	Errored     Outcome = "error"
+)
+
+// MarshalJSON writes no outcome as null.
+func (o Outcome) MarshalJSON() ([]byte, error) { return nullIfEmpty(string(o)) }
+
+// PartKind is the type of a part.
+type PartKind string
+
+// The kinds of part.
+const (
+	TextPart      PartKind = "text"
+	ReasoningPart PartKind = "reasoning"
+)
+
+// Part is one piece of a message.
+type Part struct {
+	Kind PartKind `json:"type"`
+	Text string   `json:"text"`
+	// spare lets a streaming part grow without copying its text for each token.
+	spare *strings.Builder
+}
+
+// extended never alters bytes that an earlier copy of the part can see.
+func (p Part) extended(text string) Part {
+	if p.spare == nil || p.spare.Len() != len(p.Text) {
+		p.spare = &strings.Builder{}
+		p.spare.WriteString(p.Text)
+	}
+	p.spare.WriteString(text)
+	p.Text = p.spare.String()
+	return p
+}
+
+// Message is a node of a conversation's tree. Once shared it is never altered: Apply makes a new one.
+type Message struct {
+	ID string `json:"id"`
+	// Seq is that of its last change.
+	Seq       int64     `json:"seq"`
+	ParentID  Optional  `json:"parent_id"`
+	Role      Role      `json:"role"`
+	Parts     []Part    `json:"parts"`
+	Outcome   Outcome   `json:"outcome"`
+	CreatedAt time.Time `json:"created_at"`
+	Details
+}
+
+// Details say where a reply came from and how it went.
+type Details struct {
+	Route
+	Ending
+	Retries      []Retry   `json:"retries,omitempty"`
+	FirstTokenAt time.Time `json:"first_token_at,omitzero"`
+	EndedAt      time.Time `json:"ended_at,omitzero"`
+}
+
+// Route is the model that a reply was asked of, and why that one.
+type Route struct {
+	Category string `json:"task_category,omitempty"`
+	Provider string `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
+	// Picked says that a person chose the model, not the category.
+	Picked bool   `json:"picked,omitempty"`
+	Why    string `json:"why,omitempty"`
+}
+
+// Ending is what is known once a reply ends. Nil is unknown.
+type Ending struct {
+	Usage *Usage           `json:"usage,omitempty"`
+	Cost  *decimal.Decimal `json:"cost,omitempty"`
+	// Reason says why a reply is incomplete, stopped or interrupted.
+	Reason string   `json:"reason,omitempty"`
+	Error  *Failure `json:"error,omitempty"`
+}
+
+// Usage counts a reply's tokens. Input leaves out cached tokens.
+type Usage struct {
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	CacheRead  int `json:"cache_read_tokens,omitempty"`
+	CacheWrite int `json:"cache_write_tokens,omitempty"`
+}
+
+// Failure is the error that ended a reply.
+type Failure struct {
+	Code      string `json:"code"`
+	Message   string `json:"message"`
+	Retryable bool   `json:"retryable"`
+}
+
+// Retry is a failed attempt that is followed by another.
+type Retry struct {
+	Attempt   int    `json:"attempt"`
+	BackoffMS int64  `json:"backoff_ms"`
+	Reason    string `json:"reason"`
+}
+
+// Open reports whether the message is still streaming.
+func (m *Message) Open() bool { return m.Outcome == "" }
+
+// Text is the message's words, without its reasoning.
+func (m *Message) Text() string { return m.join(TextPart) }
+
+// Reasoning is what the model thought on the way.
+func (m *Message) Reasoning() string { return m.join(ReasoningPart) }
+
+func (m *Message) join(kind PartKind) string {
+	var texts []string
+	for _, part := range m.Parts {
+		if part.Kind == kind {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "")
+}
+
+// BareMessage is a message whose JSON leaves out the fields that derive from its parts.
+type BareMessage Message
+
+// MarshalJSON adds the text and the reasoning.
+func (m *Message) MarshalJSON() ([]byte, error) {
+	bare := BareMessage(*m)
+	if bare.Parts == nil {
+		bare.Parts = []Part{}
+	}
+	return json.Marshal(struct {
+		BareMessage
+		Text      string `json:"text"`
+		Reasoning string `json:"reasoning"`
+	}{bare, m.Text(), m.Reasoning()})
+}
+
+// Clean replaces what Postgres cannot store, NUL and broken UTF-8, with the replacement character.
+func Clean(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}

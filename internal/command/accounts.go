@@ -1,0 +1,77 @@
+// Package command holds what the command line's commands do, once their parts are wired.
+package command
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"glassbox/internal/account"
+	"glassbox/internal/auth"
+)
+
+// Accounts runs the user and token commands.
+type Accounts struct {
+	Auth     *auth.Service
+	In       *os.File
+	Out, Err io.Writer
+}
+
+// AddUser creates an account, with the password on standard input.
+func (a Accounts) AddUser(ctx context.Context, email, role string) error {
+	password, err := a.password()
+	if err != nil {
+		return fmt.Errorf("read the password: %w", err)
+	}
+	user, err := a.Auth.AddUser(ctx, auth.NewUser{Email: email, Role: account.Role(role), Password: password})
+	if err == nil {
+		_, err = fmt.Fprintf(a.Out, "Added %s as %s.\n", user.Email, user.Role)
+	}
+	return err
+}
+
+func (a Accounts) password() (string, error) {
+	if terminal := int(a.In.Fd()); term.IsTerminal(terminal) {
+		_, _ = fmt.Fprint(a.Err, "Password: ")
+		password, err := term.ReadPassword(terminal)
+		_, _ = fmt.Fprintln(a.Err)
+		return string(password), err
+	}
+	line, err := bufio.NewReader(a.In).ReadString('\n')
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return strings.TrimRight(line, "\r\n"), err
+}
+
+// ResetUser prints a one-time link that sets a new password.
+func (a Accounts) ResetUser(ctx context.Context, email string) error {
+	user, err := a.Auth.UserByEmail(ctx, email)
+	if err != nil {
+		return err
+	}
+	link, err := a.Auth.ResetLink(ctx, "", user.ID)
+	if err == nil {
+		_, err = fmt.Fprintln(a.Out, link.URL)
+	}
+	return err
+}
+
+// CreateToken prints a new bearer token and nothing else.
+func (a Accounts) CreateToken(ctx context.Context, email, name string) error {
+	user, err := a.Auth.UserByEmail(ctx, email)
+	if err != nil {
+		return err
+	}
+	token, err := a.Auth.CreateToken(ctx, user.ID, name)
+	if err == nil {
+		_, err = fmt.Fprintln(a.Out, token)
+	}
+	return err
+}

@@ -1,0 +1,125 @@
+// Package live commits frames and fans them out to the viewers in this process.
+package live
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"glassbox/db"
+	"glassbox/db/chatdb"
+	"glassbox/internal/chat"
+)
+
+// Hub passes committed frames to feeds and tells list watchers what changed. It never waits for either.
+type Hub struct {
+	store *chatdb.Store
+
+	mu      sync.Mutex
+	topics  map[string]*topic
+	watches map[string]map[*watch]struct{}
+}
+
+type topic struct {
+	feeds map[*feed]struct{}
+	// told is the highest seq that the feeds have been told of.
+	told int64
+}
+
+// NewHub makes a hub.
+func NewHub(store *chatdb.Store) *Hub {
+	return &Hub{store: store, topics: map[string]*topic{}, watches: map[string]map[*watch]struct{}{}}
+}
+
+// Publish hands out one conversation's frames, which this process has committed.
+func (h *Hub) Publish(ownerID string, frames []chat.Frame) {
+	if len(frames) == 0 {
+		return
+	}
+	id := frames[0].ConversationID
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if topic := h.topics[id]; topic != nil {
+		topic.told = max(topic.told, frames[len(frames)-1].Seq)
+		for feed := range topic.feeds {
+			feed.offer(frames)
+		}
+	}
+	if chatdb.Lists(frames) {
+		h.relist(ownerID, id)
+	}
+}
+
+// Hint says that a conversation's log may hold frames that were not published here.
+func (h *Hub) Hint(hint chatdb.Hint) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if topic := h.topics[hint.ConversationID]; topic != nil {
+		topic.markStale()
+	}
+	if hint.OwnerID != "" {
+		h.relist(hint.OwnerID, hint.ConversationID)
+	}
+}
+
+// Notice acts on word from other processes.
+func (h *Hub) Notice(notice db.Notice) {
+	for _, hint := range h.store.Hints(notice) {
+		h.Hint(hint)
+	}
+	if notice.Kind != db.NoticeMissed {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, watches := range h.watches {
+		for watch := range watches {
+			watch.noteAll()
+		}
+	}
+}
+
+// Poll makes up for lost notices, with one query for all watched conversations.
+func (h *Hub) Poll(ctx context.Context) error {
+	h.mu.Lock()
+	ids := slices.Collect(maps.Keys(h.topics))
+	h.mu.Unlock()
+	if len(ids) == 0 {
+		return nil
+	}
+	heads, err := h.store.Heads(ctx, ids)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, id := range ids {
+		head, exists := heads[id]
+		if topic := h.topics[id]; topic != nil && (!exists || head > topic.told) {
+			topic.told = head
+			topic.markStale()
+		}
+	}
+	return nil
+}
+
+func (t *topic) markStale() {
+	for feed := range t.feeds {
+		feed.markStale()
+	}
+}
+
+func (h *Hub) relist(ownerID, id string) {
+	for watch := range h.watches[ownerID] {
+		watch.note(id)
+	}
+}
+
+// signal wakes a waiter without blocking. The channel has room for one.
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

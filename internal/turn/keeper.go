@@ -1,0 +1,103 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"glassbox/db/chatdb"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+)
+
+const (
+	keeperTick = time.Second
+	renewEvery = 2 * time.Second
+	// After an outage every lease has lapsed. Holders get this long to renew before anyone sweeps.
+	contactBeforeSweep = 10 * time.Second
+	// A longer silence between two ticks means that this process or the database stood still.
+	contactGap = 4 * time.Second
+)
+
+// RenewLeases keeps this process's turns and ledger rows leased until ctx ends. The store should
+// have a connection of its own.
+func (r *Runner) RenewLeases(ctx context.Context, store *chatdb.Store) {
+	every(ctx, renewEvery, func() { r.report(ctx, "renew leases", r.renew(ctx, store)) })
+}
+
+// Sweep ends the turns and ledger rows of processes that died, and makes up for lost notices, until ctx ends.
+func (r *Runner) Sweep(ctx context.Context) {
+	var contactSince, lastContact time.Time
+	every(ctx, keeperTick, func() {
+		lapsed, err := r.store.LapsedLeases(ctx)
+		now := time.Now()
+		if err != nil || now.Sub(lastContact) > contactGap {
+			contactSince = now
+		}
+		if err == nil {
+			lastContact = now
+			err = r.hub.Poll(ctx)
+		}
+		if err == nil && now.Sub(contactSince) >= contactBeforeSweep {
+			err = errors.Join(r.interrupt(ctx, lapsed), r.gateway.Sweep(ctx))
+		}
+		r.report(ctx, "sweep", err)
+	})
+}
+
+func (r *Runner) renew(ctx context.Context, store *chatdb.Store) error {
+	if turns := r.heldTurns(); len(turns) > 0 {
+		ids := make([]string, len(turns))
+		for i, turn := range turns {
+			ids[i] = turn.lease.TurnID
+		}
+		running, err := store.RenewLeases(ctx, ids)
+		if err != nil {
+			return err
+		}
+		slices.Sort(running)
+		for _, turn := range turns {
+			if _, found := slices.BinarySearch(running, turn.lease.TurnID); !found {
+				turn.cancel(chatdb.ErrFenced)
+			}
+		}
+	}
+	return r.gateway.RenewLeases(ctx)
+}
+
+func (r *Runner) interrupt(ctx context.Context, leases []chat.Lease) error {
+	var failures []error
+	for _, lease := range leases {
+		err := r.publish(r.store.ChangeLeased(ctx, lease, func(tx *chatdb.Tx) error {
+			lapsed, err := tx.LeaseLapsed(ctx)
+			if lapsed {
+				_, err = endTurn(ctx, tx, chat.Interrupted, chat.Ending{Reason: "The server went down before the reply ended."})
+			}
+			return err
+		}))
+		if !errors.Is(err, chatdb.ErrFenced) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// report leaves out outages, which /health tells and which would fill the log once a second.
+func (r *Runner) report(ctx context.Context, task string, err error) {
+	if err != nil && ctx.Err() == nil && !problem.Is(err, problem.Unavailable) {
+		r.log.Error("upkeep failed", "task", task, "error", err)
+	}
+}
+
+func every(ctx context.Context, period time.Duration, task func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		task()
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package turn
+
+import (
+	"sync"
+	"time"
+
+	"glassbox/internal/chat"
+	"glassbox/internal/gateway/llm"
+	"glassbox/internal/live"
+	"glassbox/internal/provider"
+)
+
+const flagRetryPause = 250 * time.Millisecond
+
+// pulse derives a turn's status, and whether it is stuck, from what the provider does.
+type pulse struct {
+	pen   *live.Pen
+	model provider.Model
+	// flag commits whether the turn is stuck.
+	flag func(stuck bool) error
+	poke chan struct{}
+
+	mu     sync.Mutex
+	status chat.Status
+	on     chat.Wait
+	// paused holds the stuck clock while the wait is ours and not the model's.
+	paused, started, stuck, stopped bool
+	lastText, lastProgress          time.Time
+	// lastWait is what the model was last doing, for when answer text dries up.
+	lastWait chat.Wait
+}
+
+func newPulse(pen *live.Pen, model provider.Model, flag func(bool) error) *pulse {
+	p := &pulse{pen: pen, model: model, flag: flag, poke: make(chan struct{}, 1), status: chat.Thinking, on: chat.OnFirstToken, paused: true}
+	go p.watch()
+	return p
+}
+
+func (p *pulse) sending() {
+	p.update(func() {
+		p.paused, p.lastProgress = false, time.Now()
+		p.become(chat.Thinking, chat.OnFirstToken)
+	})
+}
+
+func (p *pulse) backOff() {
+	p.update(func() {
+		p.paused = true
+		p.become(chat.Thinking, chat.OnRetry)
+	})
+}
+
+func (p *pulse) pauseFor(wait func()) {
+	p.update(func() { p.paused = true })
+	wait()
+	p.update(func() { p.paused, p.lastProgress = false, time.Now() })
+}
+
+// stop guarantees that the pulse writes nothing more through the pen.
+func (p *pulse) stop() { p.update(func() { p.stopped = true }) }
+
+// progress runs for each token, so it wakes the watcher only when a deadline moves closer.
+func (p *pulse) progress(delta llm.Delta) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wake := p.stuck || !p.started
+	p.started, p.lastProgress, p.lastWait = true, time.Now(), chat.OnNextToken
+	if delta.Text == "" && delta.Reasoning != "" {
+		p.lastWait = chat.OnReasoning
+	}
+	if delta.Text != "" {
+		wake = wake || p.status != chat.Replying
+		p.lastText = p.lastProgress
+		p.become(chat.Replying, "")
+	} else if p.status == chat.Thinking {
+		p.become(chat.Thinking, p.lastWait)
+	}
+	if wake {
+		p.wake()
+	}
+}
+
+func (p *pulse) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	p.wake()
+}
+
+func (p *pulse) wake() {
+	select {
+	case p.poke <- struct{}{}:
+	default:
+	}
+}
+
+func (p *pulse) become(status chat.Status, on chat.Wait) {
+	if status != p.status {
+		p.pen.Write(chat.Became(status, on))
+	} else if on != p.on {
+		p.pen.Write(chat.Update(chat.Change{WaitingOn: chat.To(on)}))
+	}
+	p.status, p.on = status, on
+}
+
+func (p *pulse) watch() {
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	flagged := false
+	for {
+		stuck, sleep, stopped := p.check(time.Now())
+		if stopped {
+			return
+		}
+		if stuck != flagged {
+			if p.flag(stuck) == nil {
+				flagged = stuck
+				continue
+			}
+			// The database is away, and that time is not the model's.
+			p.mu.Lock()
+			p.lastProgress = time.Now()
+			p.mu.Unlock()
+			sleep = flagRetryPause
+		}
+		timer.Reset(sleep)
+		select {
+		case <-timer.C:
+		case <-p.poke:
+		}
+	}
+}
+
+// check makes the changes that the passing of time alone causes, and says when the next is due.
+func (p *pulse) check(now time.Time) (stuck bool, sleep time.Duration, stopped bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return false, 0, true
+	}
+	sleep = time.Hour
+	if p.status == chat.Replying {
+		if left := chat.ReplyingFor - now.Sub(p.lastText); left > 0 {
+			sleep = left
+		} else {
+			p.become(chat.Thinking, p.lastWait)
+		}
+	}
+	patience := p.model.StuckAfter
+	if !p.started {
+		patience = p.model.FirstTokenAfter
+	}
+	left := patience - now.Sub(p.lastProgress)
+	if p.stuck = !p.paused && left <= 0; !p.paused && left > 0 {
+		sleep = min(sleep, left)
+	}
+	return p.stuck, sleep, false
+}

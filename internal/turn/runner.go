@@ -1,0 +1,119 @@
+// Package turn runs the AI's turns: it stores the request, calls the gateway and writes the frames.
+package turn
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"glassbox/db/chatdb"
+	"glassbox/internal/chat"
+	"glassbox/internal/gateway"
+	"glassbox/internal/live"
+	"glassbox/internal/problem"
+)
+
+// windDown is how long cancelled turns get to record their ending at shutdown.
+const windDown = 3 * time.Second
+
+var errShutdown = errors.New("the server is shutting down")
+
+// Runner starts and stops turns. A turn belongs to it, not to the request that asked.
+type Runner struct {
+	store   *chatdb.Store
+	hub     *live.Hub
+	writer  *live.Writer
+	catalog *gateway.Catalog
+	gateway *gateway.Gateway
+	log     *slog.Logger
+
+	// working ends when turns must stop calling providers, and recording when they must give up altogether.
+	working, recording context.Context
+	stopWork           context.CancelCauseFunc
+	stopRecording      context.CancelFunc
+	busy               sync.WaitGroup
+
+	mu       sync.Mutex
+	draining bool
+	running  map[string]held
+}
+
+// held is a turn whose lease this process holds.
+type held struct {
+	lease  chat.Lease
+	cancel context.CancelCauseFunc
+}
+
+// NewRunner makes a runner.
+func NewRunner(store *chatdb.Store, hub *live.Hub, writer *live.Writer, catalog *gateway.Catalog, gw *gateway.Gateway, log *slog.Logger) *Runner {
+	r := &Runner{store: store, hub: hub, writer: writer, catalog: catalog, gateway: gw, log: log, running: map[string]held{}}
+	r.working, r.stopWork = context.WithCancelCause(context.Background())
+	r.recording, r.stopRecording = context.WithCancel(context.Background())
+	return r
+}
+
+// Drain refuses new turns and gives running ones until grace is over. The rest end as interrupted.
+func (r *Runner) Drain(grace time.Duration) {
+	r.mu.Lock()
+	r.draining = true
+	r.mu.Unlock()
+	defer time.AfterFunc(grace, func() { r.stopWork(errShutdown) }).Stop()
+	defer time.AfterFunc(grace+windDown, r.stopRecording).Stop()
+	idle := make(chan struct{})
+	go func() {
+		r.busy.Wait()
+		close(idle)
+	}()
+	select {
+	case <-idle:
+	case <-r.recording.Done():
+	}
+}
+
+// admit counts a turn as under way. The caller marks busy as done when it is over.
+func (r *Runner) admit() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.draining {
+		return problem.New(problem.Unavailable, "Glassbox is restarting. Try again in a moment.")
+	}
+	r.busy.Add(1)
+	return nil
+}
+
+func (r *Runner) hold(lease chat.Lease) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(r.working)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running[lease.TurnID] = held{lease: lease, cancel: cancel}
+	return ctx, cancel
+}
+
+func (r *Runner) release(lease chat.Lease) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.running, lease.TurnID)
+}
+
+func (r *Runner) heldTurns() []held {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	turns := make([]held, 0, len(r.running))
+	for _, turn := range r.running {
+		turns = append(turns, turn)
+	}
+	return turns
+}
+
+// publish shows a transaction's frames to viewers, if it committed, and passes its error on.
+func (r *Runner) publish(commit chatdb.Commit, err error) error {
+	if err == nil {
+		r.hub.Publish(commit.Conversation.OwnerID, commit.Frames)
+	} else if commit.Conversation.ID != "" && problem.Is(err, problem.Unavailable) {
+		// The commit may have gone through.
+		r.hub.Hint(chatdb.Hint{ConversationID: commit.Conversation.ID, OwnerID: commit.Conversation.OwnerID})
+	}
+	return err
+}

@@ -1,0 +1,177 @@
+package turn
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"glassbox/db/chatdb"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+	"glassbox/internal/provider"
+)
+
+const maxKeyBytes = 255
+
+// ErrKeyReused is in the error for a request whose key started another. Start returns that turn beside it.
+var ErrKeyReused = errors.New("the key belongs to another request")
+
+// Action is what a request adds to the tree.
+type Action string
+
+// The actions.
+const (
+	// Send adds the text under Target, by default the current leaf, and a reply to it.
+	Send Action = "send"
+	// Regenerate adds a sibling of the reply Target.
+	Regenerate Action = "regenerate"
+	// Continue adds a child to the unfinished reply Target.
+	Continue Action = "continue"
+)
+
+// Request asks for a turn.
+type Request struct {
+	Action Action
+	// ConversationID is empty to start a conversation.
+	ConversationID string
+	Target         string
+	Text           string
+	// Category defaults to the conversation's last.
+	Category string
+	// Model is zero to follow the category.
+	Model provider.Ref
+	// Supervised applies to a new conversation.
+	Supervised bool
+	// Key, if given, makes a repeat of this request return the same turn.
+	Key string `json:"-"`
+}
+
+func (req Request) validate() error {
+	switch {
+	case len(req.Key) > maxKeyBytes || req.Key != chat.Clean(req.Key):
+		return problem.Invalid("Idempotency-Key", "The Idempotency-Key must be UTF-8 text of at most %d bytes.", maxKeyBytes)
+	case req.Action != Send:
+		return nil
+	case len(req.Text) > chat.MaxMessageBytes:
+		return &problem.Error{Code: problem.TooLarge, Field: "message", Message: "The message is over the limit of 1 MB. Shorten it, or send it in parts."}
+	case strings.TrimSpace(req.Text) == "":
+		return problem.Invalid("message", "The message is empty. Write something to send.")
+	}
+	return nil
+}
+
+func (req Request) digest() []byte {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(req) // Strings and booleans always encode.
+	return hash.Sum(nil)
+}
+
+// Start stores the request and runs its turn in the background. When it fails, nothing is stored.
+func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (chat.Turn, error) {
+	if err := req.validate(); err != nil {
+		return chat.Turn{}, err
+	}
+	if err := r.admit(); err != nil {
+		return chat.Turn{}, err
+	}
+	started, err := r.begin(ctx, viewer, req)
+	if err == nil {
+		go r.run(started)
+		return started.turn, nil
+	}
+	r.busy.Done()
+	if req.Key == "" {
+		return chat.Turn{}, err
+	}
+	// Whatever stood in the way, a repeated request gets its first answer.
+	original, lookupErr := r.store.TurnByKey(ctx, viewer, req.Key)
+	switch {
+	case lookupErr != nil:
+		return chat.Turn{}, err
+	case !bytes.Equal(original.Digest, req.digest()):
+		return original, &problem.Error{Code: problem.BadRequest, Message: "This Idempotency-Key was used with a different request.", Cause: ErrKeyReused}
+	}
+	return original, nil
+}
+
+func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (job, error) {
+	j := job{turn: chat.Turn{ID: chatdb.NewID(), ReplyIDs: []string{chatdb.NewID()}, Key: req.Key}}
+	if req.Key != "" {
+		j.turn.Digest = req.digest()
+	}
+	category, err := r.category(ctx, viewer, req)
+	if err != nil {
+		return j, err
+	}
+	if j.route, err = r.catalog.Route(ctx, category, req.Model); err != nil {
+		return j, err
+	}
+	j.reply = &chat.Message{ID: j.turn.ReplyIDs[0], Role: chat.Assistant, Details: chat.Details{Route: chat.Route{
+		Category: category, Provider: j.route.Model.Provider, Model: j.route.Model.Model,
+		Picked: req.Model != provider.Ref{}, Why: j.route.Why,
+	}}}
+	write := func(tx *chatdb.Tx) error { return j.open(ctx, tx, req) }
+	if req.ConversationID == "" {
+		err = r.publish(r.store.Create(ctx, viewer, write))
+	} else {
+		err = r.publish(r.store.Change(ctx, viewer, req.ConversationID, write))
+	}
+	return j, err
+}
+
+func (r *Runner) category(ctx context.Context, viewer chat.Viewer, req Request) (string, error) {
+	if req.Category != "" || req.ConversationID == "" {
+		return cmp.Or(req.Category, provider.Categories()[0]), nil
+	}
+	conversation, err := r.store.Conversation(ctx, viewer, req.ConversationID)
+	return cmp.Or(conversation.Category, provider.Categories()[0]), err
+}
+
+// open writes the turn's first frames.
+func (j *job) open(ctx context.Context, tx *chatdb.Tx, req Request) (err error) {
+	j.turn.ConversationID, j.turn.After = tx.Conversation.ID, tx.Conversation.Seq
+	if j.lease, err = tx.StartTurn(ctx, j.turn); err != nil {
+		return err
+	}
+	change := chat.Change{CurrentLeafID: chat.To(chat.Optional(j.reply.ID)), Category: chat.To(j.reply.Category)}
+	if tx.Conversation.Seq == 0 {
+		change.Title, change.Supervised = chat.To(draftTitle(req.Text)), chat.To(req.Supervised)
+	}
+	if j.reply.ParentID, err = place(ctx, tx, req); err != nil {
+		return err
+	}
+	if err := tx.AddMessage(ctx, j.reply); err != nil {
+		return err
+	}
+	tx.Write(chat.Update(change))
+	tx.SetConcerns(func(c *chat.Concerns) { c.Failed = false })
+	tx.Write(chat.Became(chat.Thinking, chat.OnFirstToken))
+	return nil
+}
+
+// place returns the parent of the new reply, adding the person's message if the request has one.
+func place(ctx context.Context, tx *chatdb.Tx, req Request) (chat.Optional, error) {
+	if req.Action == Send {
+		message := &chat.Message{
+			ID: chatdb.NewID(), ParentID: cmp.Or(chat.Optional(req.Target), tx.Conversation.CurrentLeafID),
+			Role: chat.User, Parts: []chat.Part{{Kind: chat.TextPart, Text: chat.Clean(req.Text)}}, Outcome: chat.Complete,
+		}
+		return chat.Optional(message.ID), tx.AddMessage(ctx, message)
+	}
+	target, err := tx.Message(ctx, req.Target)
+	switch {
+	case err != nil:
+		return "", err
+	case target.Role != chat.Assistant:
+		return "", problem.New(problem.BadRequest, "That message is not a reply from the AI.")
+	case req.Action == Regenerate:
+		return target.ParentID, nil
+	case target.Outcome == chat.Complete:
+		return "", problem.New(problem.BadRequest, "That reply is complete, so there is nothing to continue.")
+	}
+	return chat.Optional(target.ID), nil
+}

@@ -1,0 +1,75 @@
+import { need, onHtmx, stored } from "./dom.js";
+
+const maxBytes = 1 << 20;
+
+/**
+ * Makes the composer live: Enter sends, the message shows at once, and a draft is never lost.
+ * @param {() => void} toEnd
+ * @returns {() => void} call it after each swap
+ */
+export function enableComposer(toEnd) {
+  const form = need("#composer", HTMLFormElement);
+  const box = need("#message", HTMLTextAreaElement);
+  const error = need("#composer-error", HTMLElement);
+  const pending = need("#pending", HTMLElement);
+  /** @param {string} name */
+  const field = (name) => need(`#composer [name=${name}]`, HTMLInputElement);
+  const lastSent = () => [...document.querySelectorAll("article[data-role=user]")].at(-1)?.id;
+  const draftKey = () => `glassbox:draft:${document.body.dataset.user}:${field("conversation").value}`;
+
+  /** The text on its way to the server, which stays in the stored draft until it has arrived. */
+  let sending = "";
+  let key = draftKey();
+  let sentBefore = lastSent();
+  const unsent = () => [sending, box.value].filter(Boolean).join("\n");
+
+  box.value ||= stored.get(key);
+  box.addEventListener("input", () => stored.set(key, unsent()));
+  box.addEventListener("keydown", (event) => {
+    // Safari ends a composition before it reports the Enter that ended it.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
+  // The second half of a double click finds the box empty, which is no mistake.
+  form.noValidate = true;
+
+  onHtmx("beforeRequest", ({ elt }, event) => {
+    error.textContent = "";
+    if (elt !== form) return;
+    if (!box.value.trim() || new Blob([box.value]).size > maxBytes) {
+      if (box.value.trim()) error.textContent = "The message is over the limit of 1 MB. Shorten it, or send it in parts.";
+      else if (pending.hidden && !document.querySelector("#stop")) error.textContent = "The message is empty. Write something to send.";
+      return event.preventDefault();
+    }
+    sending = box.value;
+    sentBefore = lastSent();
+    need("#pending .plain", HTMLElement).textContent = sending;
+    pending.hidden = false;
+    box.value = "";
+    box.focus();
+    toEnd();
+  });
+
+  onHtmx("afterRequest", ({ elt, xhr, successful }) => {
+    if (!successful) {
+      const told = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") && xhr.responseText;
+      error.textContent = told || "Glassbox could not be reached. Try again.";
+    }
+    if (elt !== form) return;
+    if (successful) {
+      field("key").value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    } else {
+      box.value = unsent();
+      pending.hidden = true;
+    }
+    sending = "";
+    stored.set(key, "");
+    key = draftKey();
+    stored.set(key, box.value);
+  });
+
+  return () => {
+    if (!pending.hidden && lastSent() !== sentBefore) pending.hidden = true;
+  };
+}

@@ -1,0 +1,61 @@
+// Tells screen readers what happens in the transcript. It reads the page, so a reconnection repeats nothing.
+import { announce, announceReply } from "./announce.js";
+
+/**
+ * Live regions flatten structure, so code and tables are summarised.
+ * @param {Node} node
+ * @returns {string}
+ */
+function spoken(node) {
+  if (!(node instanceof Element)) return node.textContent ?? "";
+  if (node.matches(".code")) {
+    const lines = node.querySelector("pre")?.textContent?.trimEnd().split("\n").length;
+    return ` ${node.getAttribute("data-language") ?? ""} code block, ${lines} ${lines === 1 ? "line" : "lines"}. `;
+  }
+  if (node instanceof HTMLTableElement) {
+    const rows = node.rows.length - 1;
+    return ` Table, ${node.rows[0]?.cells.length} columns, ${rows} ${rows === 1 ? "row" : "rows"}. `;
+  }
+  const text = [...node.childNodes].map(spoken).join("");
+  return node.matches("a, em, strong, code, del, span") ? text : ` ${text} `;
+}
+
+/**
+ * @param {HTMLElement} transcript
+ * @returns {() => void} call it after each swap
+ */
+export function narrator(transcript) {
+  const mode = document.body.dataset.announce;
+  const loadedAt = Number(transcript.dataset.seq);
+  /** @type {Set<string>} */
+  const said = new Set();
+  let alert = "";
+  /** @param {string} key */
+  const first = (key) => !said.has(key) && Boolean(said.add(key));
+
+  /** @param {Element} foot */
+  function tell(foot) {
+    const article = /** @type {Element} */ (foot.parentElement);
+    const outcome = foot.getAttribute("data-outcome");
+    if (outcome && Number(foot.getAttribute("data-seq")) <= loadedAt) return;
+    if (!outcome) {
+      if (first(`start ${foot.id}`)) announce("Assistant is working on a reply.", true);
+      foot.querySelectorAll(".attempt").forEach((attempt, i) => first(`${i} ${foot.id}`) && announce(attempt.textContent ?? "", true));
+    } else if (first(`end ${foot.id}`)) {
+      announce(foot.querySelector(".verdict")?.textContent ?? "Reply finished.");
+      const text = [...article.querySelectorAll(".answer")].map(spoken).join(" ").replace(/\s+/g, " ").trim();
+      if (mode === "full" && text) announceReply(text);
+    }
+  }
+
+  return () => {
+    if (mode === "off") return;
+    // The footers that have been told of in full are marked by `said`, so this stays cheap.
+    for (const foot of transcript.querySelectorAll("article:not([data-role=user]) > .message-foot")) {
+      if (!said.has(`end ${foot.id}`)) tell(foot);
+    }
+    const now = document.querySelector("#status [data-alert]")?.textContent ?? "";
+    if (now && now !== alert) announce(now);
+    alert = now;
+  };
+}

@@ -1,0 +1,54 @@
+// The swap styles that the server's patches use. Each patch is a <template>.
+
+const morphing = {
+  callbacks: {
+    /** @param {string} name */
+    beforeAttributeUpdated: (name) => name !== "open",
+  },
+};
+
+/**
+ * Puts messages after their parent, in place of whatever followed it.
+ * @param {Element} list
+ * @param {Element[]} articles
+ */
+function replaceTail(list, articles) {
+  const parent = document.getElementById(articles[0]?.getAttribute("data-parent") ?? "");
+  let slot = parent ? parent.nextElementSibling : list.firstElementChild;
+  let placed = 0;
+  for (; slot && slot.id === articles[placed]?.id; placed++) {
+    const next = slot.nextElementSibling;
+    Idiomorph.morph(slot, /** @type {Element} */ (articles[placed]), morphing);
+    slot = next;
+  }
+  while (slot) {
+    const next = slot.nextElementSibling;
+    slot.remove();
+    slot = next;
+  }
+  list.append(...articles.slice(placed));
+}
+
+/** @type {Record<string, (target: Element, content: DocumentFragment) => void>} */
+const swaps = {
+  append: (target, content) => target.append(content),
+  remove: (target) => target.remove(),
+  replace: (target, content) => Idiomorph.morph(target, /** @type {Element} */ (content.firstElementChild), morphing),
+  tail: (target, content) => replaceTail(target, [...content.children]),
+};
+
+export function definePatches() {
+  htmx.defineExtension("patch", {
+    isInlineSwap: (/** @type {string} */ style) => style in swaps,
+    /**
+     * @param {string} style
+     * @param {Node} target
+     * @param {Node} fragment
+     */
+    handleSwap(style, target, fragment) {
+      const swap = swaps[style];
+      swap?.(/** @type {Element} */ (target), /** @type {HTMLTemplateElement} */ (fragment.firstChild).content);
+      return Boolean(swap);
+    },
+  });
+}

@@ -1,0 +1,92 @@
+package chatview
+
+import (
+	"cmp"
+
+	"github.com/a-h/templ"
+
+	"glassbox/internal/chat"
+	"glassbox/views/ui"
+)
+
+// The ids of the fragments around the transcript.
+const (
+	StatusID = "status"
+	LiveID   = "live"
+	ListID   = "conversations"
+
+	titleID       = "title"
+	targetID      = "target"
+	actionsFormID = "actions"
+)
+
+// Frame is what surrounds a transcript and changes with it.
+type Frame struct {
+	ConversationID string
+	Title          string
+	LeafID         string
+	Busy           bool
+}
+
+// FrameOf describes a branch's frame. The zero branch is a new chat.
+func FrameOf(branch chat.Branch) Frame {
+	c := branch.Conversation
+	if c.ID == "" {
+		return Frame{Title: "New chat"}
+	}
+	frame := Frame{ConversationID: c.ID, Title: Title(c), Busy: c.Busy()}
+	if leaf := branch.Leaf(); leaf != nil {
+		frame.LeafID = leaf.ID
+	}
+	return frame
+}
+
+// Fragments are the frame's components, by the ids of the elements that they replace.
+func (f Frame) Fragments(scope Scope) map[string]templ.Component {
+	return map[string]templ.Component{titleID: title(f), targetID: target(scope, f)}
+}
+
+// Title is what to call a conversation.
+func Title(c chat.Conversation) string { return cmp.Or(string(c.Title), "Untitled") }
+
+// Status is a conversation's status in words.
+type Status struct {
+	Status chat.Status
+	Words  string
+	// Alert says why it needs a person, if it does.
+	Alert string
+	Tone  ui.Tone
+}
+
+// StatusOf words a conversation's status.
+func StatusOf(c chat.Conversation) Status {
+	status := Status{Status: cmp.Or(c.Status, chat.Waiting), Words: "Waiting for you"}
+	switch c.Status {
+	case chat.Replying:
+		status.Words = "Replying"
+	case chat.Thinking:
+		status.Words = "Thinking"
+		if on := waitWords(c.WaitingOn); on != "" {
+			status.Words += ": " + on
+		}
+	case chat.Waiting:
+	}
+	if c.Needs == chat.NeedsUnstick {
+		status.Alert, status.Tone = "AI may be stuck", ui.Warning
+	}
+	return status
+}
+
+func waitWords(on chat.Wait) string {
+	switch on {
+	case chat.OnFirstToken:
+		return "waiting for the first token"
+	case chat.OnNextToken:
+		return "waiting for the next token"
+	case chat.OnReasoning:
+		return "reasoning"
+	case chat.OnRetry:
+		return "waiting to retry"
+	}
+	return ""
+}

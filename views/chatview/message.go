@@ -1,0 +1,159 @@
+// Package chatview renders conversations. Each component serves both the page and its live fragment.
+package chatview
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"glassbox/internal/chat"
+	"glassbox/internal/paths"
+	"glassbox/views/ui"
+)
+
+// Scope is all that a shared fragment may depend on besides its conversation.
+type Scope struct {
+	Paths paths.Paths
+}
+
+// MessagesID is the id of the element that holds the articles.
+const MessagesID = "messages"
+
+// ArticleID is the id of a message's article.
+func ArticleID(messageID string) string { return "m-" + messageID }
+
+// PartsID is the id of the element that holds a message's parts.
+func PartsID(messageID string) string { return ArticleID(messageID) + "-parts" }
+
+// PartID is the id of the element that holds one part's markdown.
+func PartID(messageID string, index int) string {
+	return ArticleID(messageID) + "-p" + strconv.Itoa(index)
+}
+
+// FooterID is the id of a message's footer.
+func FooterID(messageID string) string { return ArticleID(messageID) + "-foot" }
+
+// Message is a message in its place on a branch.
+type Message struct {
+	*chat.Message
+	// HTML is the rendered markdown of each part of a reply.
+	HTML []string
+	place
+}
+
+type place struct {
+	scope          Scope
+	conversationID string
+	number         int
+	leaf           bool
+	// position counts from 1 among siblings, of which there are count.
+	position, count int
+	previous, next  string
+}
+
+// MessageAt describes the branch's message at an index.
+func MessageAt(scope Scope, branch chat.Branch, index int) Message {
+	m := Message{Message: branch.Messages[index], place: place{
+		scope: scope, conversationID: branch.Conversation.ID, number: index + 1, leaf: index == len(branch.Messages)-1,
+	}}
+	siblings := branch.Siblings[m.ID]
+	m.position, m.count = slices.Index(siblings, m.ID)+1, len(siblings)
+	if m.position > 1 {
+		m.previous = siblings[m.position-2]
+	}
+	if m.position < m.count {
+		m.next = siblings[m.position]
+	}
+	return m
+}
+
+// SameFooter reports whether two states of a message have the same footer.
+func (m Message) SameFooter(other Message) bool {
+	return m.place == other.place && m.Outcome == other.Outcome && len(m.Retries) == len(other.Retries) && m.Route == other.Route
+}
+
+func (m Message) partHTML(index int) string {
+	if index < len(m.HTML) {
+		return m.HTML[index]
+	}
+	return ""
+}
+
+func (m Message) speaker() string {
+	if m.Role == chat.User {
+		return "You"
+	}
+	return "Assistant"
+}
+
+func (m Message) headingID() string { return ArticleID(m.ID) + "-head" }
+
+func (m Message) url(action string, query ...string) string {
+	return m.scope.Paths.To("/c/"+m.conversationID+"/messages/"+m.ID+"/"+action, query...)
+}
+
+// rerunURL carries the reply's own route, which the composer's choice overrides where scripts run.
+func (m Message) rerunURL(action string) string {
+	return m.url(action, "model", PickedModel(m.Message), "category", m.Category)
+}
+
+// PickedModel is the picker's value for the model of a reply, or empty if it was on Auto.
+func PickedModel(reply *chat.Message) string {
+	if !reply.Picked {
+		return ""
+	}
+	return reply.Provider + "/" + reply.Model
+}
+
+func (m Message) canContinue() bool {
+	return m.leaf && m.Outcome != chat.Complete && (m.Outcome != chat.Errored || len(m.Parts) > 0)
+}
+
+// verdict words an ending that isn't complete.
+func (m Message) verdict() (tone ui.Tone, label, reason string) {
+	switch m.Outcome {
+	case chat.Errored:
+		if m.Error != nil {
+			reason = m.Error.Message
+		}
+		return ui.Danger, "Failed", reason
+	case chat.Interrupted:
+		return ui.Warning, "Interrupted", m.Reason
+	case chat.Stopped:
+		return ui.Info, "Stopped", m.Reason
+	}
+	return ui.Warning, "Incomplete", m.Reason
+}
+
+// facts are what stands under a reply. What isn't known says so.
+func (m Message) facts() []string {
+	var facts []string
+	if m.Model != "" {
+		facts = append(facts, m.Provider+" / "+m.Model)
+	}
+	if m.Open() || m.Model == "" {
+		return facts
+	}
+	tokens, cost := "tokens unknown", "cost unknown"
+	if u := m.Usage; u != nil {
+		tokens = fmt.Sprintf("%d in, %d out", u.Input, u.Output)
+		if cached := u.CacheRead + u.CacheWrite; cached > 0 {
+			tokens += fmt.Sprintf(", %d cached", cached)
+		}
+		tokens = "tokens: " + tokens
+	}
+	if m.Cost != nil {
+		cost = ui.Dollars(*m.Cost)
+	}
+	facts = append(facts, tokens, cost)
+	// When an interrupted reply really ended is not known.
+	if !m.EndedAt.IsZero() && m.Outcome != chat.Interrupted {
+		facts = append(facts, ui.Duration(m.EndedAt.Sub(m.CreatedAt)))
+	}
+	return facts
+}
+
+func retryText(retry chat.Retry) string {
+	return fmt.Sprintf("Attempt %d failed: %s Retry after %s.", retry.Attempt, retry.Reason, ui.Duration(time.Duration(retry.BackoffMS)*time.Millisecond))
+}
