@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"fmt"
+	"math"
 	"unicode"
 	"unicode/utf8"
 
@@ -12,12 +13,13 @@ import (
 const (
 	// tokensPerMessage covers a chat template's role markers.
 	tokensPerMessage = 8
-	// Weights are in quarters of a token.
-	wholeToken = 4
+	// shortWord is how many letters a word's first token is taken to hold.
+	shortWord = 4
 )
 
-// EstimateTokens guesses how much of a window the messages take. It knows no model's vocabulary,
-// so it errs high: a word costs a token for every four letters, and each digit and symbol costs one.
+// EstimateTokens guesses how much of a window the messages take. It knows no model's vocabulary, so
+// it leans high, by about half for English and code. It is not a bound: rare languages and random
+// data can take more.
 func EstimateTokens(messages []llm.Message) int {
 	total := 0
 	for _, message := range messages {
@@ -27,36 +29,38 @@ func EstimateTokens(messages []llm.Message) int {
 }
 
 func estimateText(text string) int {
-	quarters, previous := 0, '\n'
+	var (
+		tokens   float64
+		letters  int // so far in this word
+		previous rune
+	)
 	for _, r := range text {
-		// No token spans two words, and a capital after a small letter starts one, as in names and base64.
-		if !unicode.IsLetter(previous) && previous != ' ' || unicode.IsLetter(previous) && (!unicode.IsLetter(r) || unicode.IsLower(previous) && unicode.IsUpper(r)) {
-			quarters = roundUp(quarters)
+		letters++
+		switch size := utf8.RuneLen(r); {
+		case size > 1:
+			// Small vocabularies spell other scripts out almost byte by byte.
+			tokens += [...]float64{2: 0.75, 3: 1.5, 4: 4}[size]
+		case unicode.IsLower(r) && letters > shortWord, unicode.IsUpper(r) && unicode.IsUpper(previous):
+			tokens += 0.5
+		case unicode.IsLower(r) && letters > 1:
+			// Still within the word's first token.
+		case unicode.IsLetter(r):
+			tokens, letters = tokens+1, 1
+		case r == ' ':
+			letters = 0
+			if previous == ' ' {
+				tokens += 0.25
+			}
+		case unicode.IsDigit(r) && previous == ' ':
+			// A space joins the token of a word that follows it, but not of a number.
+			tokens, letters = tokens+2, 0
+		default:
+			tokens, letters = tokens+1, 0
 		}
-		quarters += weight(r, previous)
 		previous = r
 	}
-	return roundUp(quarters) / wholeToken
+	return int(math.Ceil(tokens))
 }
-
-func weight(r, previous rune) int {
-	switch size := utf8.RuneLen(r); {
-	case r == ' ' && previous != ' ':
-		// A single space is part of the next word's token.
-		return 0
-	case r == ' ', size == 1 && unicode.IsLetter(r):
-		return 1
-	case size == 1:
-		return wholeToken
-	case size == 2:
-		return 3
-	case size == 3:
-		return 6
-	}
-	return 3 * wholeToken
-}
-
-func roundUp(quarters int) int { return (quarters + wholeToken - 1) / wholeToken * wholeToken }
 
 // checkWindow refuses a context that its provider would cut down in silence. Other providers
 // count exactly and refuse for themselves, so a guess could only turn away what fits.
