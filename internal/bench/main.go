@@ -1,0 +1,77 @@
+// Command bench measures the built Glassbox against its targets, beside a bare reverse proxy. It needs Linux.
+// It exits with status 1 if a target is missed or a scenario cannot run.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// options are what every scenario is given.
+type options struct {
+	glassbox string
+	dataRoot string
+}
+
+// scenario starts what it needs, and stops it again. On failure it returns the rows that it got that far.
+type scenario struct {
+	name, about string
+	run         func(context.Context, options) ([]row, error)
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		{"stream", standardLoad().String() + ", through /v1/chat and through a bare proxy", streamScenario},
+		{"page", "a conversation's page with a cold cache, compressed, headers included", pageScenario},
+	}
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	var names []string
+	for _, s := range scenarios() {
+		names = append(names, s.name)
+	}
+	var opts options
+	flag.StringVar(&opts.glassbox, "glassbox", "./glassbox", "the built `PROGRAM`")
+	flag.StringVar(&opts.dataRoot, "data-root", "/var/tmp", "the `FOLDER`, on a disk, for temporary data")
+	only := flag.String("only", "", "run just the scenario `NAME`: "+strings.Join(names, ", "))
+	proxyTo := flag.String(proxyFlag, "", "be the bare proxy, in front of `URL`; the benchmark starts this itself")
+	flag.Parse()
+	if *proxyTo != "" {
+		return serveProxy(*proxyTo)
+	}
+	if *only != "" && !slices.Contains(names, *only) {
+		return fmt.Errorf("no scenario is named %q; there are %s", *only, strings.Join(names, ", "))
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	fmt.Println(describeMachine())
+	var failures []error
+	for _, s := range scenarios() {
+		if (*only != "" && s.name != *only) || ctx.Err() != nil {
+			continue
+		}
+		fmt.Printf("\n%s: %s\n", s.name, s.about)
+		rows, err := s.run(ctx, opts)
+		fmt.Print(table(rows))
+		if err = errors.Join(err, misses(rows)); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
+		}
+	}
+	return errors.Join(errors.Join(failures...), ctx.Err())
+}
