@@ -8,8 +8,10 @@ import (
 	"github.com/gofiber/fiber/v2"
 )
 
+// SessionCookie is the name of the cookie that holds the session's token.
+const SessionCookie = "glassbox_session"
+
 const (
-	sessionCookie = "glassbox_session"
 	browserCookie = "glassbox_browser"
 	flashCookie   = "glassbox_flash"
 

@@ -34,7 +34,7 @@ func loadSession(c *fiber.Ctx) error {
 	if v.session.Token != "" {
 		return nil
 	}
-	session, err := v.Auth.Session(c.UserContext(), c.Cookies(sessionCookie))
+	session, err := v.Auth.Session(c.UserContext(), c.Cookies(SessionCookie))
 	if err == nil {
 		v.adopt(session)
 	}
@@ -97,7 +97,7 @@ func StartSession(c *fiber.Ctx, user account.User) error {
 		return err
 	}
 	v.adopt(session)
-	setCookie(c, sessionCookie, session.Token, session.Expires)
+	setCookie(c, SessionCookie, session.Token, session.Expires)
 	setCookie(c, browserCookie, Browser(c), time.Now().Add(browserLifetime))
 	return nil
 }
@@ -109,6 +109,6 @@ func EndSession(c *fiber.Ctx) error {
 		return err
 	}
 	v.identity = identity{}
-	clearCookie(c, sessionCookie)
+	clearCookie(c, SessionCookie)
 	return nil
 }
