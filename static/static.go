@@ -15,7 +15,7 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-//go:embed css/app.css [fjv]*
+//go:embed css/app.css js vendor *.svg
 var embedded embed.FS
 
 // Assets is the set of embedded files.

@@ -15,9 +15,12 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+// stepLimit bounds every step. It is generous because it costs time only on failure.
+const stepLimit = 30 * time.Second
+
 // Tab is one browser tab. Use it from its test's goroutine only.
 type Tab struct {
-	// Patience is how long any one step may take. It is generous because it costs time only on failure.
+	// Patience is how long to wait for a text, an element or a condition.
 	Patience time.Duration
 
 	t        testing.TB
@@ -29,7 +32,7 @@ type Tab struct {
 
 func openTab(t testing.TB, parent context.Context, baseURL string, s settings, where chromedp.ContextOption) *Tab {
 	t.Helper()
-	tab := &Tab{Patience: 30 * time.Second, t: t, baseURL: baseURL, settings: s, record: newRecord()}
+	tab := &Tab{Patience: stepLimit, t: t, baseURL: baseURL, settings: s, record: newRecord()}
 	ctx, closeTab := chromedp.NewContext(parent, where, chromedp.WithListener(tab.observe))
 	tab.ctx = ctx
 	t.Cleanup(closeTab)
@@ -152,7 +155,7 @@ func (tab *Tab) run(what string, steps ...chromedp.Action[chromedp.Void]) {
 // do makes one attempt at a step, and fails the test if it goes wrong.
 func (tab *Tab) do(what string, step func(context.Context) error) {
 	tab.t.Helper()
-	ctx, cancel := context.WithTimeout(tab.ctx, tab.Patience)
+	ctx, cancel := context.WithTimeout(tab.ctx, stepLimit)
 	defer cancel()
 	if err := step(ctx); err != nil {
 		tab.fatalf("%s: %v", what, err)

@@ -124,7 +124,7 @@ func (tab *Tab) eventually(what string, attempt func(context.Context) error) {
 
 func (tab *Tab) attemptWhenLoaded(attempt func(context.Context) error) error {
 	// A query that a navigation overtakes may never be answered.
-	ctx, cancel := context.WithTimeout(tab.ctx, 5*time.Second)
+	ctx, cancel := context.WithTimeout(tab.ctx, stepLimit/3)
 	defer cancel()
 	before, err := loadedPage(ctx)
 	if err != nil {

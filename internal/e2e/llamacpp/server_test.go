@@ -14,7 +14,7 @@ import (
 	"glassbox/internal/e2e/llamacpp"
 )
 
-func TestPeerStreamsFromTheTinyModel(t *testing.T) {
+func TestLlamaCppStreamsFromTheTinyModel(t *testing.T) {
 	response, err := http.Post(llamacpp.Start(t)+"/chat/completions", "application/json", strings.NewReader(
 		`{"model": "tiny", "stream": true, "stream_options": {"include_usage": true},
 		  "messages": [{"role": "user", "content": "Hello, 世界"}]}`))
