@@ -31,7 +31,7 @@ func TestInvitation(t *testing.T) {
 	admin, guest := s.SignedIn(s.AddUser("admin", account.Admin)), s.Client()
 	page := admin.Get("/").Follow("Admin").Submit("Create invitation link", "email", "ADMIN@example.com", "role", "operator")
 	page = page.WantInvalid("email", "already has an account").Submit("Create invitation link", "email", "operator@example.com")
-	link := page.Want(200, "Open invitations").Find("#new-link").Text()
+	link := page.Want(200, "Open invitations", "Operator, until ").Find("#new-link").Text()
 
 	s.Client().Get(link).Want(200)
 	guest.Get(link).Submit("Create account", "password", webtest.Password, "email", "other@example.com", "role", "admin").WantRoute("/")

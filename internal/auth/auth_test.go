@@ -223,6 +223,9 @@ func TestHasher(t *testing.T) {
 	if !must(h.verify(t.Context(), "cafe\u0301 au lait", hash)) || must(h.verify(t.Context(), "cafe au lait", hash)) || must(h.verify(t.Context(), "", "")) {
 		t.Errorf("verifying against %s went wrong", hash)
 	}
+	if older := must(h.derive(t.Context(), password, "m=64,t=1,p=1", []byte("some salt"))); !must(h.verify(t.Context(), password, older)) {
+		t.Errorf("a hash with other costs did not verify: %s", older)
+	}
 	for range hashSlots {
 		h.slots <- struct{}{}
 	}
