@@ -85,7 +85,7 @@ func TestLocalProviderWithoutJavaScriptOnAPhone(t *testing.T) {
 		equal(t, state+" scrolls sideways", browser.Eval[bool](tab, "document.documentElement.scrollWidth > innerWidth"), false)
 	}
 	tab.Open("/admin/providers/new?preset=llamacpp")
-	tab.Fill(browser.Field("Base URL"), strings.Replace(server.URL, "127.0.0.1", "localhost", 1)+"/v1")
+	tab.Fill(browser.Field("Base URL"), strings.Replace(server.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1)+"/v1")
 	tab.Follow(browser.Button("Connect"))
 	tab.WaitText("leads back to this Glassbox")
 	fits("own address")

@@ -18,7 +18,7 @@ const (
 )
 
 // EstimateTokens guesses how much of a window the messages take. It knows no model's vocabulary, so
-// it leans high, by about half for English and code. It is not a bound: rare languages and random
+// it leans high, by a third or more for English and code. It is not a bound: rare languages and random
 // data can take more.
 func EstimateTokens(messages []llm.Message) int {
 	total := 0
