@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -170,7 +171,7 @@ func money(cost *decimal.Decimal) string {
 }
 
 func codeOf(err error) string {
-	if failure, ok := err.(*llm.Error); ok {
+	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		return failure.Code
 	} else if err != nil {
 		return err.Error()
