@@ -1,9 +1,7 @@
 package chatdb
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/jmoiron/sqlx"
 
@@ -30,13 +28,7 @@ func (s *Store) Changes(ctx context.Context, viewer chat.Viewer, id string, afte
 		if messages, err = fold(ctx, tx, changes.Conversation, messages); err != nil {
 			return err
 		}
-		messages = slices.DeleteFunc(messages, func(m *chat.Message) bool { return m.Seq <= after })
-		slices.SortFunc(messages, func(a, b *chat.Message) int { return cmp.Compare(a.Seq, b.Seq) })
-		changes.Seq, changes.Messages, changes.Deleted = changes.Conversation.Seq, messages, []string{}
-		if changes.More = len(messages) > changesPerPage; changes.More {
-			changes.Messages = messages[:changesPerPage]
-			changes.Seq = messages[changesPerPage-1].Seq
-		}
+		changes = chat.ChangesOf(chat.State{Conversation: changes.Conversation, Messages: messages}, after, changesPerPage)
 		return tx.SelectContext(ctx, &changes.Deleted,
 			`SELECT message_id FROM tombstones WHERE conversation_id = $1 AND seq > $2 AND seq <= $3`, id, after, changes.Seq)
 	})

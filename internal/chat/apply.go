@@ -61,19 +61,23 @@ func Cover(state State, changes Changes) State {
 	return state
 }
 
-// put takes a private copy, since the same message reaches many states.
 func (s *State) put(message *Message) {
-	own := *message
+	if i := s.index(message.ID); i >= 0 {
+		s.Messages[i] = message.detached()
+	} else {
+		s.Messages = append(s.Messages, message.detached())
+	}
+}
+
+// detached is a copy that another goroutine's state can grow.
+func (m *Message) detached() *Message {
+	own := *m
 	own.Parts = nil
-	for _, part := range message.Parts {
+	for _, part := range m.Parts {
 		part.spare = nil
 		own.Parts = append(own.Parts, part)
 	}
-	if i := s.index(own.ID); i >= 0 {
-		s.Messages[i] = &own
-	} else {
-		s.Messages = append(s.Messages, &own)
-	}
+	return &own
 }
 
 func (m *Message) updated(frame *Frame) *Message {

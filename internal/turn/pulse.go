@@ -6,7 +6,6 @@ import (
 
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway/llm"
-	"glassbox/internal/live"
 	"glassbox/internal/provider"
 )
 
@@ -14,7 +13,7 @@ const flagRetryPause = 250 * time.Millisecond
 
 // pulse derives a turn's status, and whether it is stuck, from what the provider does.
 type pulse struct {
-	pen   *live.Pen
+	write func(chat.Frame)
 	model provider.Model
 	// flag commits whether the turn is stuck.
 	flag func(stuck bool) error
@@ -30,8 +29,8 @@ type pulse struct {
 	lastWait chat.Wait
 }
 
-func newPulse(pen *live.Pen, model provider.Model, flag func(bool) error) *pulse {
-	p := &pulse{pen: pen, model: model, flag: flag, poke: make(chan struct{}, 1), status: chat.Thinking, on: chat.OnFirstToken, paused: true}
+func newPulse(write func(chat.Frame), model provider.Model, flag func(bool) error) *pulse {
+	p := &pulse{write: write, model: model, flag: flag, poke: make(chan struct{}, 1), status: chat.Thinking, on: chat.OnFirstToken, paused: true}
 	go p.watch()
 	return p
 }
@@ -56,7 +55,7 @@ func (p *pulse) pauseFor(wait func()) {
 	p.update(func() { p.paused, p.lastProgress = false, time.Now() })
 }
 
-// stop guarantees that the pulse writes nothing more through the pen.
+// stop guarantees that the pulse writes no more frames.
 func (p *pulse) stop() { p.update(func() { p.stopped = true }) }
 
 // progress runs for each token, so it wakes the watcher only when a deadline moves closer.
@@ -96,9 +95,9 @@ func (p *pulse) wake() {
 
 func (p *pulse) become(status chat.Status, on chat.Wait) {
 	if status != p.status {
-		p.pen.Write(chat.Became(status, on))
+		p.write(chat.Became(status, on))
 	} else if on != p.on {
-		p.pen.Write(chat.Update(chat.Change{WaitingOn: chat.To(on)}))
+		p.write(chat.Update(chat.Change{WaitingOn: chat.To(on)}))
 	}
 	p.status, p.on = status, on
 }

@@ -76,7 +76,7 @@ func (r *Runner) run(j job) {
 // ask streams the model's answer into the log, and returns once all of it is committed.
 func (r *Runner) ask(ctx context.Context, cancel context.CancelCauseFunc, j job, history []*chat.Message) (gateway.Answer, error) {
 	pen := r.writer.Pen(j.lease, cancel)
-	pulse := newPulse(pen, j.route.Model, func(stuck bool) error {
+	pulse := newPulse(func(frame chat.Frame) { pen.Write(frame) }, j.route.Model, func(stuck bool) error {
 		return r.publish(r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) error {
 			tx.SetConcerns(func(c *chat.Concerns) { c.Stuck = stuck })
 			return nil
