@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help run build dev test test-peers test-tools vet lint lint-go lint-js assets templ css vendor check-generated bench
+.PHONY: help run build dev test test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -48,7 +48,9 @@ vet: ## Run go vet
 
 lint: lint-go lint-js ## Run golangci-lint, ESLint and the JavaScript type check
 
-lint-go: $(GOLANGCI)
+lint-tools: $(GOLANGCI)
+
+lint-go: lint-tools
 	$(GOLANGCI) run $(ARGS)
 
 lint-js: $(NPM_STATIC)
