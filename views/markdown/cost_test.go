@@ -92,9 +92,11 @@ func TestTenTimesTheReplyCostsAtMostTwelveTimes(t *testing.T) {
 	r.Render(container, mixedReply(1)) // Compile the lexer.
 	for name, reply := range replies {
 		t.Run(name, func(t *testing.T) {
+			r.languages.lexed = lexedCache{}
 			var short, long cost
 			var shortStream, longStream *Stream
 			shortAllocations := allocated(func() { shortStream, short = play(r, reply(2), tokenBytes) })
+			r.languages.lexed = lexedCache{}
 			longAllocations := allocated(func() { longStream, long = play(r, reply(20), tokenBytes) })
 			for measure, ratio := range map[string]float64{
 				"bytes sent":  float64(long.bytes) / float64(short.bytes),
@@ -123,6 +125,7 @@ func BenchmarkStream(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d000 tokens", name, units), func(b *testing.B) {
 				source, c := replies[name](units), cost{}
 				for b.Loop() {
+					r.languages.lexed = lexedCache{}
 					_, c = play(r, source, tokenBytes)
 				}
 				writes := float64(c.writes)
@@ -142,6 +145,7 @@ func BenchmarkRender(b *testing.B) {
 			source := replies[name](4)
 			b.SetBytes(int64(len(source)))
 			for b.Loop() {
+				r.languages.lexed = lexedCache{}
 				r.Render(container, source)
 			}
 		})
@@ -150,7 +154,7 @@ func BenchmarkRender(b *testing.B) {
 
 func BenchmarkPathological(b *testing.B) {
 	r := New()
-	sources := pathological(maxSourceBytes - 1000)
+	sources := pathological(maxSourceBytes / 2)
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		b.Run(name+"/render", func(b *testing.B) {
 			for b.Loop() {

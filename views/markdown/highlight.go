@@ -10,23 +10,10 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// highlighter colours the code of one message.
-type highlighter struct {
-	// Finished blocks and the lines of drafts are the same code twice, so each has a budget.
-	blocks, drafts budget
-	// done holds the HTML of finished blocks, and earlier that of an earlier pass over the message.
-	done, earlier map[codeKey][]byte
-}
-
 // budget is what a message may still spend on highlighting.
 type budget struct {
 	bytes int
 	time  time.Duration
-}
-
-func (l *languages) newHighlighter() *highlighter {
-	full := budget{maxHighlightBytes, l.patience}
-	return &highlighter{blocks: full, drafts: full, done: map[codeKey][]byte{}}
 }
 
 // spend reports whether code is within the limits, and counts it if so.
@@ -46,31 +33,20 @@ func (b *budget) spend(code []byte) bool {
 // code returns the HTML of a finished block.
 func (p *painter) code(language *language, code []byte) []byte {
 	p.work += len(code)
-	if language == nil {
-		return bytes.Clone(util.EscapeHTML(code))
+	if language == nil || !p.blockBudget.spend(code) {
+		return appendSpans(nil, code, nil, 0)
 	}
-	h, shared := p.highlighter, p.renderer.languages
-	key := codeKey{language, sha256.Sum256(code)}
-	if html, ok := h.done[key]; ok {
-		return html
-	}
-	if shared.isSlow(key) {
-		h.blocks.time = -1
-	}
-	if !h.blocks.spend(code) {
-		return bytes.Clone(util.EscapeHTML(code))
-	}
-	html, ok := h.earlier[key]
+	cache, key := &p.renderer.languages.lexed, codeKey{language, sha256.Sum256(code)}
+	block, ok := cache.get(key)
 	if !ok {
-		spans := h.blocks.lex(language, string(code)+"\n")
-		if h.blocks.time < 0 {
-			shared.markSlow(key)
-			spans = nil
-		}
-		html = appendSpans(nil, code, spans, 0)
+		block.spans = p.blockBudget.lex(language, string(code)+"\n")
+		block.slow = p.blockBudget.time < 0
+		cache.put(key, block)
 	}
-	h.done[key] = html
-	return html
+	if block.slow {
+		p.blockBudget.time = -1 // As it was when the block was first met.
+	}
+	return appendSpans(nil, code, block.spans, 0)
 }
 
 // lines appends the HTML of some lines of a draft. A lexer can't be resumed, so a comment or
@@ -79,12 +55,11 @@ func (p *painter) code(language *language, code []byte) []byte {
 func (p *painter) lines(out []byte, language *language, opener, lines []byte) (html, nextOpener []byte) {
 	const closer = "\n*/\n"
 	p.work += len(opener) + len(lines)
-	drafts := &p.highlighter.drafts
-	if language == nil || !drafts.spend(lines) {
+	if language == nil || !p.draftBudget.spend(lines) {
 		return append(out, util.EscapeHTML(lines)...), nil
 	}
 	code := string(opener) + string(lines)
-	spans := drafts.lex(language, code+closer)
+	spans := p.draftBudget.lex(language, code+closer)
 	for _, s := range spans {
 		if s.start < len(code) && s.end > len(code)+len("\n") && (s.class == "s" || s.class == "c") {
 			nextOpener, _, _ = bytes.Cut([]byte(code[strings.LastIndexByte(code[:s.start+1], '\n')+1:]), []byte("\n"))
@@ -112,7 +87,11 @@ func (b *budget) lex(language *language, code string) (spans []span) {
 	}
 	offset, started := 0, time.Now()
 	left := func() time.Duration { return b.time + time.Duration(offset)*highlightTimePerByte - time.Since(started) }
-	defer func() { b.time = left() }()
+	defer func() {
+		if b.time = left(); b.time < 0 {
+			spans = nil
+		}
+	}()
 
 	for token := next(); token != chroma.EOF; token = next() {
 		if !strings.HasPrefix(code[offset:], token.Value) || left() < 0 {

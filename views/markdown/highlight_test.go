@@ -79,3 +79,15 @@ func TestAFaultyLexerLeavesCodePlain(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCacheIsBounded(t *testing.T) {
+	var cache lexedCache
+	block := lexed{spans: make([]span, maxCachedSpans/4)}
+	for i := range byte(20) {
+		key := codeKey{sum: [32]byte{i}}
+		cache.put(key, block)
+		if _, ok := cache.get(key); !ok || len(cache.blocks) > 3 {
+			t.Fatalf("after block %d the cache holds %d, with it: %v", i, len(cache.blocks), ok)
+		}
+	}
+}

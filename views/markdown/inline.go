@@ -43,10 +43,11 @@ func (c inlineContext) Reference(label string) (parser.Reference, bool) {
 
 // inline appends the HTML of one piece of text, without the space around it.
 func (p *painter) inline(out, piece []byte, refs references) []byte {
-	p.work += len(piece)
 	piece = util.TrimRightSpace(util.TrimLeftSpace(piece))
 	w := inlineWriter{buffer: buffer{bytes.NewBuffer(out)}, source: piece}
-	if marks := countMarks(piece); marks == 0 || marks > maxPieceMarks {
+	marks := countMarks(piece)
+	p.work += len(piece) + marks*markWork
+	if marks == 0 || marks > maxPieceMarks {
 		w.literal(piece)
 		return w.Bytes()
 	}
@@ -92,7 +93,7 @@ func (buffer) Flush() error  { return nil }
 // markup writes HTML as it is. Writing to memory can't fail.
 func (b buffer) markup(parts ...string) {
 	for _, part := range parts {
-		b.Buffer.WriteString(part)
+		b.WriteString(part)
 	}
 }
 

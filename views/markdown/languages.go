@@ -1,9 +1,7 @@
 package markdown
 
 import (
-	"crypto/sha256"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/alecthomas/chroma/v2"
@@ -20,33 +18,20 @@ const highlighted = `
 	rust scala scss solidity sql:mysql,postgres,postgresql,sqlite,tsql swift terraform toml typescript
 	xml:svg yaml:yml zig`
 
-// maxRememberedSlow bounds the memory spent on slow code.
-const maxRememberedSlow = 1024
-
 type language struct {
 	name  string
 	lexer chroma.Lexer
-}
-
-// codeKey identifies a block of code without holding its text.
-type codeKey struct {
-	language *language
-	sum      [sha256.Size]byte
 }
 
 // languages is the highlighting state that all messages share.
 type languages struct {
 	byName   map[string]*language
 	patience time.Duration // highlightTime
-
-	mu sync.Mutex
-	// slow holds code that ran out of time, so that it does so only once and looks the
-	// same in every later render.
-	slow map[codeKey]bool
+	lexed    lexedCache
 }
 
 func newLanguages() *languages {
-	l := &languages{byName: map[string]*language{}, patience: highlightTime, slow: map[codeKey]bool{}}
+	l := &languages{byName: map[string]*language{}, patience: highlightTime}
 	for entry := range strings.FieldsSeq(highlighted) {
 		names := strings.FieldsFunc(entry, func(r rune) bool { return r == ':' || r == ',' })
 		language := &language{name: names[0], lexer: lexers.Get(names[0])}
@@ -55,21 +40,6 @@ func newLanguages() *languages {
 		}
 	}
 	return l
-}
-
-func (l *languages) isSlow(key codeKey) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.slow[key]
-}
-
-func (l *languages) markSlow(key codeKey) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.slow) >= maxRememberedSlow {
-		clear(l.slow)
-	}
-	l.slow[key] = true
 }
 
 // tokenClass returns chroma's class for the few kinds of token that the stylesheet colours.

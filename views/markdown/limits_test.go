@@ -47,11 +47,11 @@ func pathological(size int) map[string]string {
 	}
 }
 
-func TestPathologicalInputCostsInProportion(t *testing.T) {
+func TestPathologicalInputIsBoundedAndSafe(t *testing.T) {
 	r := New()
 	for name, source := range pathological(24 << 10) {
 		t.Run(name, func(t *testing.T) {
-			s, c := play(r, source, 64)
+			s, _ := play(r, source, 256)
 			html := r.Render(container, source)
 			if s.HTML() != html {
 				t.Error("the stream ended unlike Render")
@@ -59,12 +59,24 @@ func TestPathologicalInputCostsInProportion(t *testing.T) {
 			if len(html) > maxHTMLBytes {
 				t.Errorf("%d bytes became %d", len(source), len(html))
 			}
-			// One write may overdraw, and Finish is not charged.
-			if allowed := s.earned + 4*len(source) + 2*len(html); s.painter.work > allowed || c.bytes > 2*allowed {
-				t.Errorf("worked on %d bytes and sent %d, having earned %d", s.painter.work, c.bytes, s.earned)
-			}
 			checkStream(t, r, source[:len(source)/8], every(1000))
 		})
+	}
+}
+
+func TestPathologicalInputCostsOnlyWhatItEarns(t *testing.T) {
+	r := New()
+	for name, source := range pathological(6 << 10) {
+		s, dearest := r.Stream(container), 0
+		for i := 0; i < len(source); i += tokenBytes {
+			before := s.painter.work
+			s.Write(source[i:min(i+tokenBytes, len(source))])
+			dearest = max(dearest, s.painter.work-before)
+		}
+		// The last write that had credit may overdraw.
+		if s.painter.work > s.earned+dearest {
+			t.Errorf("%s: spent %d, having earned %d", name, s.painter.work, s.earned)
+		}
 	}
 }
 

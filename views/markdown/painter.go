@@ -9,15 +9,21 @@ import (
 
 // painter makes the HTML of one message's leaves, within that message's limits.
 type painter struct {
-	renderer    *Renderer
-	references  references
-	highlighter *highlighter
-	room        int // bytes of HTML that may still be made
-	work        int // bytes parsed, scanned and highlighted so far
+	renderer   *Renderer
+	references references
+	// Finished blocks and the lines of drafts are the same code twice, so each has a budget.
+	blockBudget, draftBudget budget
+
+	room int // bytes of HTML that may still be made
+	work int // bytes parsed, scanned and highlighted so far, and markWork for each mark or line
 }
 
+// markWork is roughly what a mark or a line costs a parser, in bytes of plain text.
+const markWork = 48
+
 func (r *Renderer) newPainter() *painter {
-	return &painter{renderer: r, references: references{}, highlighter: r.languages.newHighlighter(), room: maxHTMLBytes}
+	full := budget{maxHighlightBytes, r.languages.patience}
+	return &painter{renderer: r, references: references{}, blockBudget: full, draftBudget: full, room: maxHTMLBytes}
 }
 
 // document returns the painted tree of a whole, cleaned source.

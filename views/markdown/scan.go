@@ -30,7 +30,7 @@ type opening struct {
 }
 
 func (p *painter) scan(text []byte) scanner {
-	p.work += len(text)
+	p.work += len(text) + markWork*bytes.Count(text, []byte("["))
 	s := scanner{text: text}
 	for s.shown < len(text) {
 		if len(s.open) == 0 && startsWord(text, s.shown) {

@@ -7,9 +7,9 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Each Write earns credit, and spends a unit for each byte that it parses or sends. A stream
-// in debt shows nothing new until it has earned its way out, so no source costs more than
-// its length allows. Real replies spend a fraction of what they earn.
+// Each Write earns credit, and spends it on its painter's work and on the bytes that it sends.
+// A stream in debt shows nothing new until it has earned its way out, so no source costs more
+// than its length allows. Ordinary replies never run into debt.
 const (
 	creditPerByte  = 32
 	creditPerWrite = 1 << 10
@@ -84,7 +84,6 @@ func (s *Stream) Finish() []Patch {
 	}
 	s.finished = true
 	p := patcher{painter: s.painter.renderer.newPainter()}
-	p.highlighter.earlier = s.painter.highlighter.done
 	p.document(s.id, s.shown, p.painter.document(append(s.source, clean(s.split)...)))
 	p.work += s.painter.work
 	s.painter, s.source, s.growing = p.painter, nil, nil

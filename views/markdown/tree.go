@@ -46,7 +46,7 @@ type builder struct {
 // build parses a window. It adds the window's link definitions to the painter's.
 func (p *painter) build(w window, o outline) *node {
 	b := builder{window: w, outline: o, languages: p.renderer.languages, references: p.references}
-	p.work += len(w.source)
+	p.work += len(w.source) + markWork*bytes.Count(w.source, []byte("\n"))
 	return b.fill(newRoot(), p.renderer.parseBlocks(w.source))
 }
 
