@@ -90,11 +90,12 @@ func run(ctx context.Context, args []string, log *slog.Logger) error {
 	switch name {
 	case "serve":
 		forgetKeys := flags.Bool("forget-keys", false, "erase the stored credentials that another secret key encrypted, and use this one")
+		profile := flags.String("cpu-profile", "", "write a CPU profile of the whole run to `FILE`")
 		settings, _, err := parse("")
 		if err != nil {
 			return err
 		}
-		return serve(ctx, settings, *forgetKeys, log)
+		return command.Profiled(*profile, func() error { return serve(ctx, settings, *forgetKeys, log) })
 	case "user add":
 		role := flags.String("role", "member", "admin, operator or member")
 		return withAccounts(func(a command.Accounts, email string) error { return a.AddUser(ctx, email, *role) })

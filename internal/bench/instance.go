@@ -56,7 +56,7 @@ func withInstance(ctx context.Context, opts options, providerURL string, use fun
 	g.env = append(g.env, "GLASSBOX_ADDR=127.0.0.1:0", "GLASSBOX_DATA_DIR="+g.dataDir,
 		"GLASSBOX_PROVIDER_URL="+providerURL+"/v1", "GLASSBOX_MODEL="+scripted.DefaultModel)
 
-	if g.server, err = startServer(g.command("serve")); err != nil {
+	if g.server, err = startServer(g.command("serve", "--cpu-profile", opts.profile)); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.stop()) }()

@@ -18,6 +18,7 @@ import (
 type options struct {
 	glassbox string
 	dataRoot string
+	profile  string
 }
 
 // scenario starts what it needs, and stops it again. On failure it returns the rows that it got that far.
@@ -48,6 +49,7 @@ func run() error {
 	var opts options
 	flag.StringVar(&opts.glassbox, "glassbox", "./glassbox", "the built `PROGRAM`")
 	flag.StringVar(&opts.dataRoot, "data-root", "/var/tmp", "the `FOLDER`, on a disk, for temporary data")
+	flag.StringVar(&opts.profile, "profile", "", "write the CPU profile of the last Glassbox that runs to `FILE`")
 	only := flag.String("only", "", "run just the scenario `NAME`: "+strings.Join(names, ", "))
 	proxyTo := flag.String(proxyFlag, "", "be the bare proxy, in front of `URL`; the benchmark starts this itself")
 	flag.Parse()
