@@ -74,7 +74,7 @@ copy-library = cp static/node_modules/$(1)/dist/$(2) static/vendor/$(3).min.js &
 	cp static/node_modules/$(1)/LICENSE static/vendor/$(3).LICENSE.txt
 
 vendor: $(NPM_STATIC)
-	@rm -rf static/vendor && mkdir static/vendor
+	@rm -f static/vendor/*.js
 	@$(call copy-library,htmx.org,htmx.min.js,htmx)
 	@$(call copy-library,htmx-ext-sse,sse.min.js,htmx-sse)
 	@$(call copy-library,idiomorph,idiomorph.min.js,idiomorph)

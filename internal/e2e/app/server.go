@@ -97,9 +97,23 @@ func (s *Server) settle() {
 	// Not t.TempDir: under root, Postgres runs as another user, and its socket's path must be short.
 	folder, err := os.MkdirTemp("/tmp", "glassbox-")
 	check(s.t, err)
-	s.t.Cleanup(func() { check(s.t, os.RemoveAll(folder)) })
+	s.t.Cleanup(func() {
+		s.stopLeftoverPostgres()
+		check(s.t, os.RemoveAll(folder))
+	})
 	check(s.t, os.Chmod(folder, 0o755))
 	s.DataDir = folder + "/data"
+}
+
+// stopLeftoverPostgres ends a private Postgres that outlived a killed server.
+// Any command does that as it leaves, even one that fails.
+func (s *Server) stopLeftoverPostgres() {
+	if _, err := os.Stat(s.DataDir + "/postgres/postmaster.pid"); err != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_ = s.command(ctx, "token", "create", "nobody@example.com").Run()
 }
 
 // Start runs the server, again after Kill or Stop, on the same port and data, and waits until it is ready.
