@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -54,6 +55,8 @@ Add --help to a command for its flags.
 const shutdownGrace = 30 * time.Second
 
 func main() {
+	// The heap is small, so at the default the collector would run many times a second under load.
+	debug.SetGCPercent(200)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -131,11 +134,12 @@ func serve(ctx context.Context, settings config.Config, forgetKeys bool, log *sl
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
 	// Frames and leases never queue behind requests.
-	reserved, err := database.Reserve(2)
+	reserved, err := database.Reserve(3)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, reserved.Close()) }()
+	contact := db.NewContact(reserved)
 	listener, err := net.Listen("tcp", settings.Addr)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with GLASSBOX_ADDR", err)
@@ -180,13 +184,13 @@ func serve(ctx context.Context, settings config.Config, forgetKeys bool, log *sl
 	writer := live.NewWriter(chatStore.Using(reserved), hub)
 	runner := turn.NewRunner(chatStore, hub, writer, catalog, models, log)
 	source := live.NewSource(chatStore, hub)
-	streams, renders := stream.NewServer(log), stream.NewRenders(markdown.New())
+	streams, renders := stream.NewServer(contact, log), stream.NewRenders(markdown.New())
 	people := auth.New(accountdb.New(database.DB), site)
 
 	app, err := handlers.NewApp(
 		handlers.Site{
 			Config: web.Config{Paths: site, Auth: people, Log: log, TrustedProxies: settings.TrustedProxies},
-			Assets: assets, InstanceID: instanceID, Ping: database.PingContext,
+			Assets: assets, InstanceID: instanceID, Contact: contact,
 		},
 		accounts.New(people, hasProvider, chats.ModelOptions(catalog)),
 		providers.New(gateway.NewSetup(catalog, models)),
@@ -208,7 +212,8 @@ func serve(ctx context.Context, settings config.Config, forgetKeys bool, log *sl
 	defer stopRunning()
 	background.Go(func() { writer.Run(running) })
 	background.Go(func() { runner.RenewLeases(running, chatStore.Using(reserved)) })
-	background.Go(func() { runner.Sweep(running) })
+	background.Go(func() { runner.Sweep(running, contact) })
+	background.Go(func() { contact.Run(running) })
 	background.Go(func() {
 		database.Listen(running, func(notice db.Notice) {
 			hub.Notice(notice)

@@ -18,6 +18,7 @@ const (
 	// A frozen process must let go of its row locks before its leases lapse.
 	idleInTransaction = 5 * time.Second
 	connectTimeout    = 3 * time.Second
+	reservedPatience  = 8 * time.Second
 )
 
 // DB is a pool of connections to one database.
@@ -28,15 +29,15 @@ type DB struct {
 
 // Open makes a pool. It connects on first use.
 func Open(url string) (*DB, error) {
-	return open(url, poolSize)
+	return open(url, poolSize, false)
 }
 
-// Reserve makes a separate small pool, for work that must not queue behind requests.
+// Reserve makes a separate small pool, for short statements that must not queue behind requests.
 func (d *DB) Reserve(connections int) (*DB, error) {
-	return open(d.url, connections)
+	return open(d.url, connections, true)
 }
 
-func open(url string, connections int) (*DB, error) {
+func open(url string, connections int, reserved bool) (*DB, error) {
 	config, err := pq.NewConfig(url)
 	if err != nil {
 		// The driver's error can quote the URL, password included.
@@ -50,9 +51,16 @@ func open(url string, connections int) (*DB, error) {
 	}
 	config.Runtime["idle_in_transaction_session_timeout"] = fmt.Sprint(idleInTransaction.Milliseconds())
 	config.Runtime["jit"] = "off"
+	if reserved {
+		// A plan made while a table was small would scan all of it for as long as the plan is kept.
+		config.Runtime["enable_seqscan"], config.Runtime["plan_cache_mode"] = "off", "force_generic_plan"
+	}
 	connector, err := pq.NewConnectorConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("configure the database connection: %w", err)
+	}
+	if reserved {
+		connector.Dialer(impatientDialer{reservedPatience})
 	}
 	pool := sqlx.NewDb(sql.OpenDB(preparingConnector{connector}), "postgres")
 	pool.SetMaxOpenConns(connections)

@@ -2,17 +2,13 @@
 package handlers
 
 import (
-	"context"
-	"time"
-
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/db"
 	"glassbox/handlers/web"
 	"glassbox/internal/gateway"
 	"glassbox/static"
 )
-
-const healthTimeout = 2 * time.Second
 
 // Area is a group of routes.
 type Area interface {
@@ -25,8 +21,7 @@ type Site struct {
 	Assets *static.Assets
 	// InstanceID lets the gateway recognise this Glassbox behind any address.
 	InstanceID string
-	// Ping checks the database.
-	Ping func(context.Context) error
+	Contact    *db.Contact
 }
 
 // NewApp mounts the areas under the site's sub-path.
@@ -46,9 +41,7 @@ func NewApp(site Site, areas ...Area) (*fiber.App, error) {
 }
 
 func (s Site) health(c *fiber.Ctx) error {
-	ctx, cancel := context.WithTimeout(c.UserContext(), healthTimeout)
-	defer cancel()
-	if s.Ping(ctx) != nil {
+	if s.Contact.Away() {
 		return c.Status(fiber.StatusServiceUnavailable).JSON(fiber.Map{"status": "degraded"})
 	}
 	return c.JSON(fiber.Map{"status": "ok"})

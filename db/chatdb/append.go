@@ -19,6 +19,8 @@ type Entry struct {
 	// Ticket rises with each entry of a lease, and is kept when the entry is tried again.
 	Ticket int64
 	Frames []chat.Frame
+	// forkSeq is known only to a transaction, which has read the conversation.
+	forkSeq int64
 }
 
 // Verdict is what became of an entry.
@@ -57,14 +59,14 @@ WITH locked AS (
 	JOIN advanced a USING (n)
 ), projected AS (
 	UPDATE conversations c SET (` + changeable + `) = (SELECT ` + changeable + ` FROM jsonb_populate_record(c, p.patch))
-	FROM unnest($12::bigint[], $13::jsonb[]) AS p(n, patch) JOIN advanced a USING (n)
-	WHERE c.id = a.id
+	FROM unnest($12::bigint[], $13::jsonb[]) AS p(n, patch)
+	WHERE c.id = ($1::uuid[])[p.n] AND p.n = ANY(ARRAY(SELECT n FROM advanced))
 )
 SELECT array_agg(n), array_agg(base), (SELECT count(pg_notify('` + db.Channel + `', notice)) FROM unnest($14::text[]) notice)
 FROM advanced`
 
 const changeable = `title, status, status_since, waiting_on, needs, concerns, handler, supervised,
-	current_leaf_id, task_category, active_at`
+	current_leaf_id, task_category, active_at, fork_seq`
 
 // Append commits the entries of many conversations in one statement, and gives a verdict for each.
 // Their frames may add output and change a conversation, but not add or end a message.
@@ -163,7 +165,7 @@ func (b *batchColumns) add(entry Entry) error {
 		b.subjects = append(b.subjects, entry.Lease.ConversationID)
 		return nil
 	}
-	patch, err := conversationPatch(entry.Frames)
+	patch, err := conversationPatch(entry)
 	b.subjects = append(b.subjects, entry.Lease.ConversationID+"/"+entry.Lease.OwnerID)
 	b.patchEntries = append(b.patchEntries, n)
 	b.patches = append(b.patches, patch)
@@ -181,9 +183,12 @@ func Lists(frames []chat.Frame) bool {
 }
 
 // conversationPatch is the columns that the frames set, as JSON.
-func conversationPatch(frames []chat.Frame) (string, error) {
+func conversationPatch(entry Entry) (string, error) {
 	patch := map[string]any{}
-	for _, frame := range frames {
+	if entry.forkSeq > 0 {
+		patch["fork_seq"] = entry.forkSeq
+	}
+	for _, frame := range entry.Frames {
 		if frame.Message != nil {
 			patch["active_at"] = frame.At
 		}

@@ -43,7 +43,7 @@ func (s *Store) Frames(ctx context.Context, id string, after int64) (chat.Delive
 		return chat.Delivery{Head: head}, nil
 	}
 	through := min(head, after+framesPerRead)
-	frames, err := readFrames(ctx, s.db, id, after, through)
+	frames, err := readFrames(ctx, s.db, eachFrame, id, after, through)
 	if err == nil && int64(len(frames)) != through-after {
 		// The floor rose between the two reads.
 		err = chat.ErrCursor
@@ -51,15 +51,24 @@ func (s *Store) Frames(ctx context.Context, id string, after int64) (chat.Delive
 	return chat.Delivery{Frames: frames, Head: head}, err
 }
 
-func readFrames(ctx context.Context, q sqlx.QueryerContext, id string, after, through int64) ([]chat.Frame, error) {
-	rows, err := q.QueryContext(ctx, `
-		SELECT seq, (date_part('epoch', at) * 1000)::bigint, coalesce(message_id::text, ''), text_delta, reasoning_delta, body
-		FROM frames WHERE conversation_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`, id, after, through)
+const (
+	frameRange = `frames WHERE conversation_id = $1 AND seq > $2 AND seq <= $3`
+	eachFrame  = `SELECT seq, (date_part('epoch', at) * 1000)::bigint, coalesce(message_id::text, ''), text_delta, reasoning_delta, body
+		FROM ` + frameRange + ` ORDER BY seq`
+	// joinedFrames gives each run of a reply's output as one frame, which Apply folds to the same message.
+	joinedFrames = `SELECT max(seq), (date_part('epoch', min(at)) * 1000)::bigint, coalesce(message_id::text, ''),
+			string_agg(text_delta, '' ORDER BY seq), string_agg(reasoning_delta, '' ORDER BY seq), max(body)
+		FROM (SELECT *, count(body) OVER (ORDER BY seq) AS run FROM ` + frameRange + `) f
+		GROUP BY run, message_id, body IS NULL ORDER BY min(seq)`
+)
+
+func readFrames(ctx context.Context, q sqlx.QueryerContext, query, id string, after, through int64) ([]chat.Frame, error) {
+	rows, err := q.QueryContext(ctx, query, id, after, through)
 	if err != nil {
 		return nil, db.Translate(err)
 	}
 	defer func() { _ = rows.Close() }()
-	frames := make([]chat.Frame, 0, through-after)
+	var frames []chat.Frame
 	for rows.Next() {
 		frames = append(frames, chat.Frame{Type: chat.MessageUpdate, ConversationID: id})
 		frame := &frames[len(frames)-1]
@@ -94,7 +103,7 @@ func fold(ctx context.Context, q sqlx.QueryerContext, of chat.Conversation, mess
 	if after == of.Seq {
 		return messages, nil
 	}
-	frames, err := readFrames(ctx, q, of.ID, after, of.Seq)
+	frames, err := readFrames(ctx, q, joinedFrames, of.ID, after, of.Seq)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"glassbox/db"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 )
@@ -73,7 +72,7 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 		if err := fn(&t); err != nil || len(t.frames) == 0 {
 			return err
 		}
-		verdicts, err := s.append(ctx, tx, []Entry{{Lease: t.lease(""), Frames: t.frames}})
+		verdicts, err := s.append(ctx, tx, []Entry{{Lease: t.lease(""), Frames: t.frames, forkSeq: t.Conversation.ForkSeq}})
 		if err == nil && verdicts[0] != Committed {
 			err = errors.New("the log refused the frames of the transaction that holds it")
 		}
@@ -124,10 +123,7 @@ func (t *Tx) AddMessage(ctx context.Context, message *chat.Message) error {
 		INSERT INTO messages (id, conversation_id, parent_id, position, seq, role, parts, outcome, details, created_at)
 		VALUES ($1, $2, nullif($3, '')::uuid, $4, $4, $5, $6, nullif($7, ''), $8, $9)`,
 		message.ID, t.Conversation.ID, message.ParentID, message.Seq, message.Role, parts, message.Outcome, details, message.CreatedAt)
-	if db.Violates(err, "messages_conversation_id_parent_id_fkey") {
-		return notFound("parent message")
-	}
-	return missing(err, "parent message")
+	return err
 }
 
 // OpenReplies reads the replies that are still streaming, with all their committed output.

@@ -11,6 +11,7 @@ CREATE TABLE conversations (
     handler         text NOT NULL DEFAULT 'ai' CHECK (handler IN ('ai', 'human')),
     supervised      boolean NOT NULL DEFAULT false,
     current_leaf_id uuid,
+    fork_seq        bigint NOT NULL DEFAULT 0,
     task_category   text NOT NULL DEFAULT '',
     created_at      timestamptz NOT NULL,
     active_at       timestamptz NOT NULL

@@ -89,7 +89,9 @@ func (c *cluster) create(ctx context.Context, as account, bin string, running *l
 	}
 	args := []string{"--pgdata", dir, "--username", superuser, "--auth-local", "trust", "--auth-host", "reject",
 		// Byte order keeps indexes valid when the system's collation rules change.
-		"--encoding", "UTF8", "--locale", "C", "--lc-ctype", unicodeLocale()}
+		"--encoding", "UTF8", "--locale", "C", "--lc-ctype", unicodeLocale(),
+		// Every commit waits while a new segment is filled with zeros, which for 16 MB shows in a reply.
+		"--wal-segsize", "1"}
 	if c.disposable {
 		args = append(args, "--no-sync")
 	}

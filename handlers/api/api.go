@@ -21,8 +21,9 @@ const (
 	sessionHeader = "X-Session-Id"
 	// keepAliveEvery stays under the idle limits of common proxies.
 	keepAliveEvery = 15 * time.Second
-	keepAlive      = ": keep-alive\n\n"
 )
+
+func keepAlive() []byte { return []byte(": keep-alive\n\n") }
 
 // Handlers serve the API.
 type Handlers struct {

@@ -73,7 +73,7 @@ func (h Handlers) frames(c *fiber.Ctx) error {
 		return err
 	}
 	return h.Streams.Serve(c, web.Pass(c), func(ctx context.Context, w *stream.Writer) {
-		w.KeepAlive(ctx, keepAliveEvery, []byte(keepAlive))
+		w.KeepAlive(ctx, keepAliveEvery, keepAlive)
 		var events []byte
 		h.relayFrames(ctx, viewer, conversation.ID, after, func(frames []chat.Frame) {
 			events = events[:0]

@@ -55,7 +55,9 @@ func (h Handlers) start(c *fiber.Ctx, req turn.Request) error {
 	}
 	started, err := h.Runner.Start(c.UserContext(), web.Viewer(c), req)
 	// A send whose answer was lost comes again with a later parent, and is still the same send.
-	if err != nil && !errors.Is(err, turn.ErrKeyReused) {
+	if errors.Is(err, turn.ErrKeyReused) {
+		c.Set("X-Already-Sent", "true")
+	} else if err != nil {
 		return h.refuse(c, req, err)
 	}
 	return h.done(c, started.ConversationID)
@@ -75,11 +77,7 @@ func (h Handlers) refuse(c *fiber.Ctx, req turn.Request, cause error) error {
 	}
 	refusal := problem.From(cause)
 	composer := chatview.Composer{Draft: chat.Clean(req.Text), Error: refusal.Message, Model: choice(c, "model"), Category: req.Category}
-	err := h.page(c, refusal.Code.Status(), place{id: req.ConversationID}, composer)
-	if problem.Is(err, problem.NotFound) && req.Text != "" {
-		err = h.page(c, refusal.Code.Status(), place{}, composer)
-	}
-	return err
+	return h.page(c, refusal.Code.Status(), place{id: req.ConversationID, view: chat.View{Leaf: req.Target}}, composer)
 }
 
 // done leaves the browser on the conversation's current branch. A page that already follows it

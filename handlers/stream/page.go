@@ -43,7 +43,7 @@ type Page struct {
 // ServePage streams a page's fragments.
 func (s *Server) ServePage(c *fiber.Ctx, pass Pass, page Page) error {
 	return s.Serve(c, pass, func(ctx context.Context, w *Writer) {
-		w.KeepAlive(ctx, pingEvery, AppendEvent(nil, eventPing, NoID, []byte("ping")))
+		w.KeepAlive(ctx, pingEvery, s.ping)
 		err := page.follow(ctx, w)
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
@@ -59,6 +59,15 @@ func (s *Server) ServePage(c *fiber.Ctx, pass Pass, page Page) error {
 			s.log.Error("a page's stream failed", "error", err)
 		}
 	})
+}
+
+// ping says when the database is away, since nothing that a page shows can change until it is back.
+func (s *Server) ping() []byte {
+	health := "ok"
+	if s.contact.Away() {
+		health = "degraded"
+	}
+	return AppendEvent(nil, eventPing, NoID, []byte(health))
 }
 
 func (p Page) follow(ctx context.Context, w *Writer) error {

@@ -15,8 +15,6 @@ type screen struct {
 	scope   chatview.Scope
 	renders *Renders
 	shown   chat.Branch
-	// reshapedAt is the last seq at which anything changed that a message's own seq doesn't tell.
-	reshapedAt int64
 	// drafts hold the markdown of each part of the replies that are still streaming.
 	drafts map[string][]draft
 }
@@ -27,7 +25,7 @@ type draft struct {
 }
 
 func newScreen(scope chatview.Scope, renders *Renders, branch chat.Branch) *screen {
-	s := &screen{scope: scope, renders: renders, shown: branch, reshapedAt: branch.Conversation.Seq, drafts: map[string][]draft{}}
+	s := &screen{scope: scope, renders: renders, shown: branch, drafts: map[string][]draft{}}
 	for _, message := range branch.Messages {
 		s.startDrafts(message)
 	}
@@ -59,9 +57,6 @@ func (s *screen) advance(patch *Patch, branch chat.Branch, reshaped bool) {
 	if leafID(branch) != leafID(before) || kept < len(branch.Messages) {
 		// A branch that only got shorter is cut by sending its last message again.
 		s.replaceTail(patch, max(0, min(kept, len(branch.Messages)-1)))
-	}
-	if reshaped {
-		s.reshapedAt = branch.Conversation.Seq
 	}
 }
 
@@ -130,9 +125,14 @@ func (s *screen) feedDrafts(patch *Patch, message *chat.Message) {
 // catchUp adds the swaps for a viewer whose page is as of cursor. A negative cursor gets everything.
 func (s *screen) catchUp(patch *Patch, cursor int64) {
 	from := 0
-	if cursor >= s.reshapedAt {
+	if cursor >= s.shown.Conversation.ForkSeq {
 		// A reply still streaming is always sent, since later swaps count on the exact blocks of its draft.
 		from = slices.IndexFunc(s.shown.Messages, func(m *chat.Message) bool { return m.Seq > cursor || m.Open() })
+		if from > 0 {
+			// The message before may have been the leaf, with a footer to match.
+			before := chatview.MessageAt(s.scope, s.shown, from-1)
+			patch.Replace(chatview.FooterID(before.ID), chatview.Footer(before))
+		}
 	}
 	if from >= 0 {
 		s.tail(patch, from)

@@ -32,6 +32,7 @@ type Pass struct {
 
 // Server runs this process's open streams.
 type Server struct {
+	contact *db.Contact
 	log     *slog.Logger
 	serving context.Context
 	stop    context.CancelFunc
@@ -46,8 +47,8 @@ type openStream struct {
 }
 
 // NewServer makes a server.
-func NewServer(log *slog.Logger) *Server {
-	s := &Server{log: log, open: map[*openStream]struct{}{}}
+func NewServer(contact *db.Contact, log *slog.Logger) *Server {
+	s := &Server{contact: contact, log: log, open: map[*openStream]struct{}{}}
 	s.serving, s.stop = context.WithCancel(context.Background())
 	return s
 }

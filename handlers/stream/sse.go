@@ -66,7 +66,7 @@ func (w *Writer) Send(events []byte) {
 }
 
 // KeepAlive sends beat whenever nothing else has been sent for a period, until ctx ends.
-func (w *Writer) KeepAlive(ctx context.Context, period time.Duration, beat []byte) {
+func (w *Writer) KeepAlive(ctx context.Context, period time.Duration, beat func() []byte) {
 	var timer *time.Timer
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -78,7 +78,7 @@ func (w *Writer) KeepAlive(ctx context.Context, period time.Duration, beat []byt
 			return
 		}
 		if wait <= 0 {
-			w.Send(beat)
+			w.Send(beat())
 			wait = period
 		}
 		timer.Reset(wait)

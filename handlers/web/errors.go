@@ -6,6 +6,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 	"glassbox/views/ui"
 )
@@ -46,6 +47,9 @@ func (s *site) handleError(c *fiber.Ctx, err error) error {
 	case isScripted(c):
 		c.Set(fiber.HeaderContentType, fiber.MIMETextPlainCharsetUTF8)
 		return c.SendString(p.Message)
+	case c.Request().PostArgs().Has(ui.DraftField):
+		draft := chat.Clean(string(c.Request().PostArgs().Peek(ui.DraftField)))
+		return Render(c, status, ui.UnsentPage(Page(c, "Your message was not sent"), p.Message, draft, p.Code == problem.Unauthorized))
 	case p.Code == problem.Unauthorized:
 		return s.askToSignIn(c)
 	}

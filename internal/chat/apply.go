@@ -36,7 +36,7 @@ func Apply(state State, frames ...Frame) State {
 		state.Conversation.Seq = frame.Seq
 		switch {
 		case frame.Message != nil:
-			state.Conversation.ActiveAt = frame.At
+			state.Conversation = state.Conversation.grown(frame.Message, frame.At)
 			state.put(frame.Message)
 		case frame.Type == MessageUpdate:
 			if at := state.index(frame.MessageID); at >= 0 {
@@ -103,15 +103,17 @@ func (m *Message) updated(frame *Frame) *Message {
 	return &next
 }
 
-// extend keeps one part of each kind, even where a model interleaves reasoning with its answer.
+// extend keeps one part of each kind, reasoning first, even where a model interleaves them.
 func (m *Message) extend(kind PartKind, text string) {
 	if text == "" {
 		return
 	}
 	i := slices.IndexFunc(m.Parts, func(part Part) bool { return part.Kind == kind })
 	if i < 0 {
-		i = len(m.Parts)
-		m.Parts = append(m.Parts, Part{Kind: kind})
+		if i = len(m.Parts); kind == ReasoningPart {
+			i = 0
+		}
+		m.Parts = slices.Insert(m.Parts, i, Part{Kind: kind})
 	}
 	m.Parts[i] = m.Parts[i].extended(text)
 }

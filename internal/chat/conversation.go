@@ -1,7 +1,10 @@
 // Package chat holds conversations, their message trees, and the frames that change them. It is pure.
 package chat
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Status is what the AI of a conversation is doing.
 type Status string
@@ -95,6 +98,10 @@ type Conversation struct {
 	CreatedAt time.Time `json:"created_at"`
 	// ActiveAt is when the last message was added.
 	ActiveAt time.Time `json:"active_at"`
+	// ForkSeq is the last seq at which the tree or its current branch changed other than by growing at the leaf.
+	ForkSeq int64 `json:"fork_seq"`
+	// tip is a message that was added at the leaf and isn't the leaf yet.
+	tip Optional
 }
 
 // NewConversation is a conversation before its first frame.
@@ -118,7 +125,22 @@ type Change struct {
 	Category      Field[string]   `json:"task_category,omitzero"`
 }
 
+// grown notes a new message.
+func (c Conversation) grown(message *Message, at time.Time) Conversation {
+	if message.ParentID != cmp.Or(c.tip, c.CurrentLeafID) {
+		c.ForkSeq = c.Seq
+	}
+	c.tip, c.ActiveAt = Optional(message.ID), at
+	return c
+}
+
 func (c Conversation) changed(change *Change, at time.Time) Conversation {
+	if leaf := change.CurrentLeafID; leaf.Set {
+		if leaf.Value != c.tip {
+			c.ForkSeq = c.Seq
+		}
+		c.tip = ""
+	}
 	if change.Status.Set {
 		c.StatusSince = at
 	}

@@ -139,3 +139,21 @@ func TestDisablingAnAccountEndsItsStreams(t *testing.T) {
 	equal(t, "the token's status", api.Do(http.MethodGet, "/v1/conversations", nil).Status, http.StatusUnauthorized)
 	server.Kill()
 }
+
+func TestFrozenDatabaseIsSaidAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	reply, release := held("Before", " and after.")
+	server := program.Serve(t, app.DatabaseBehindProxy(), app.Always(reply))
+	tab := signIn(t, server, server.AddUser("member"))
+	say(tab, "Go")
+	tab.WaitTextIn(lastArticle, "Before")
+
+	thaw := server.DatabaseProxy.Freeze()
+	defer thaw()
+	release()
+	tab.WaitText("Glassbox cannot reach its database.")
+	equal(t, "health", server.Client("").Do(http.MethodGet, "/health", nil).Body, `{"status":"degraded"}`)
+	thaw()
+	tab.WaitTextIn(lastArticle, "Before and after. Retry")
+	tab.WaitTextGone("Reconnecting")
+}

@@ -11,7 +11,7 @@ import (
 
 const (
 	// commitSpacing trades a little latency for large batches. An idle writer commits at once.
-	commitSpacing = 16 * time.Millisecond
+	commitSpacing = 20 * time.Millisecond
 	outagePause   = 200 * time.Millisecond
 )
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"glassbox/db"
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
@@ -16,8 +17,6 @@ const (
 	renewEvery = 2 * time.Second
 	// After an outage every lease has lapsed. Holders get this long to renew before anyone sweeps.
 	contactBeforeSweep = 10 * time.Second
-	// A longer silence between two ticks means that this process or the database stood still.
-	contactGap = 4 * time.Second
 )
 
 // RenewLeases keeps this process's turns and ledger rows leased until ctx ends. The store should
@@ -27,20 +26,11 @@ func (r *Runner) RenewLeases(ctx context.Context, store *chatdb.Store) {
 }
 
 // Sweep ends the turns and ledger rows of processes that died, and makes up for lost notices, until ctx ends.
-func (r *Runner) Sweep(ctx context.Context) {
-	var contactSince, lastContact time.Time
+func (r *Runner) Sweep(ctx context.Context, contact *db.Contact) {
 	every(ctx, keeperTick, func() {
-		lapsed, err := r.store.LapsedLeases(ctx)
-		now := time.Now()
-		if err != nil || now.Sub(lastContact) > contactGap {
-			contactSince = now
-		}
-		if err == nil {
-			lastContact = now
-			err = r.hub.Poll(ctx)
-		}
-		if err == nil && now.Sub(contactSince) >= contactBeforeSweep {
-			err = errors.Join(r.interrupt(ctx, lapsed), r.gateway.Sweep(ctx))
+		err := r.hub.Poll(ctx)
+		if err == nil && contact.Unbroken() >= contactBeforeSweep {
+			err = errors.Join(r.interrupt(ctx), r.gateway.Sweep(ctx))
 		}
 		r.report(ctx, "sweep", err)
 	})
@@ -66,8 +56,9 @@ func (r *Runner) renew(ctx context.Context, store *chatdb.Store) error {
 	return r.gateway.RenewLeases(ctx)
 }
 
-func (r *Runner) interrupt(ctx context.Context, leases []chat.Lease) error {
-	var failures []error
+func (r *Runner) interrupt(ctx context.Context) error {
+	leases, err := r.store.LapsedLeases(ctx)
+	failures := []error{err}
 	for _, lease := range leases {
 		err := r.publish(r.store.ChangeLeased(ctx, lease, func(tx *chatdb.Tx) error {
 			lapsed, err := tx.LeaseLapsed(ctx)

@@ -105,14 +105,15 @@ func (p *pulse) become(status chat.Status, on chat.Wait) {
 func (p *pulse) watch() {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
-	flagged := false
+	// A flag whose write failed may have been committed all the same.
+	flagged, inDoubt := false, false
 	for {
 		stuck, sleep, stopped := p.check(time.Now())
 		if stopped {
 			return
 		}
-		if stuck != flagged {
-			if p.flag(stuck) == nil {
+		if stuck != flagged || inDoubt {
+			if inDoubt = p.flag(stuck) != nil; !inDoubt {
 				flagged = stuck
 				continue
 			}

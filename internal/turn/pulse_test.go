@@ -46,11 +46,11 @@ func TestStatusFollowsWhatTheProviderDoes(t *testing.T) {
 			func(p *pulse, outage *sync.Map) {
 				p.progress(reasoning)
 				outage.Store(0, 0)
-				pause(40)
+				time.Sleep(39900 * time.Millisecond)
 				outage.Clear()
 				pause(15)
 			},
-			[]string{"0s  reasoning"},
+			[]string{"0s  reasoning", "40s stuck false"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -26,6 +26,22 @@ type job struct {
 	lease chat.Lease
 	reply *chat.Message
 	route gateway.Route
+	// written says that only the commit was left to do.
+	written bool
+}
+
+// runIfStored settles a start whose commit was in doubt.
+func (r *Runner) runIfStored(j job) {
+	var running []string
+	err := db.Persist(r.working, func() (err error) {
+		running, err = r.store.RenewLeases(r.working, []string{j.turn.ID})
+		return err
+	})
+	if err != nil || len(running) == 0 {
+		r.busy.Done()
+		return
+	}
+	r.run(j)
 }
 
 func (r *Runner) run(j job) {
@@ -59,6 +75,8 @@ func (r *Runner) run(j job) {
 	var commit chatdb.Commit
 	var replies []*chat.Message
 	err = db.Persist(r.recording, func() (err error) {
+		r.ending <- struct{}{}
+		defer func() { <-r.ending }()
 		commit, err = r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) (err error) {
 			replies, err = endTurn(r.recording, tx, outcome, ending)
 			return err

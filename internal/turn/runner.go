@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
@@ -15,8 +17,12 @@ import (
 	"glassbox/internal/problem"
 )
 
-// windDown is how long cancelled turns get to record their ending at shutdown.
-const windDown = 3 * time.Second
+const (
+	// windDown is how long cancelled turns get to record their ending at shutdown.
+	windDown        = 3 * time.Second
+	endingAtOnce    = 2
+	titlesPerSecond = 50
+)
 
 var errShutdown = errors.New("the server is shutting down")
 
@@ -35,6 +41,10 @@ type Runner struct {
 	stopRecording      context.CancelFunc
 	busy               sync.WaitGroup
 
+	// When hundreds of replies end together, these keep their closing work from delaying the others' tokens.
+	ending chan struct{}
+	titles *rate.Limiter
+
 	mu       sync.Mutex
 	draining bool
 	running  map[string]held
@@ -49,6 +59,7 @@ type held struct {
 // NewRunner makes a runner.
 func NewRunner(store *chatdb.Store, hub *live.Hub, writer *live.Writer, catalog *gateway.Catalog, gw *gateway.Gateway, log *slog.Logger) *Runner {
 	r := &Runner{store: store, hub: hub, writer: writer, catalog: catalog, gateway: gw, log: log, running: map[string]held{}}
+	r.ending, r.titles = make(chan struct{}, endingAtOnce), rate.NewLimiter(titlesPerSecond, 1)
 	r.working, r.stopWork = context.WithCancelCause(context.Background())
 	r.recording, r.stopRecording = context.WithCancel(context.Background())
 	return r

@@ -83,7 +83,11 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 		go r.run(started)
 		return started.turn, nil
 	}
-	r.busy.Done()
+	if started.written && problem.Is(err, problem.Unavailable) {
+		go r.runIfStored(started)
+	} else {
+		r.busy.Done()
+	}
 	if req.Key == "" {
 		return chat.Turn{}, err
 	}
@@ -150,14 +154,23 @@ func (j *job) open(ctx context.Context, tx *chatdb.Tx, req Request) (err error) 
 	tx.Write(chat.Update(change))
 	tx.SetConcerns(func(c *chat.Concerns) { c.Failed = false })
 	tx.Write(chat.Became(chat.Thinking, chat.OnFirstToken))
+	j.written = true
 	return nil
 }
 
 // place returns the parent of the new reply, adding the person's message if the request has one.
 func place(ctx context.Context, tx *chatdb.Tx, req Request) (chat.Optional, error) {
 	if req.Action == Send {
+		parent := tx.Conversation.CurrentLeafID
+		if req.Target != "" && req.Target != string(parent) {
+			target, err := tx.Message(ctx, req.Target)
+			if err != nil {
+				return "", err
+			}
+			parent = chat.Optional(target.ID)
+		}
 		message := &chat.Message{
-			ID: chatdb.NewID(), ParentID: cmp.Or(chat.Optional(req.Target), tx.Conversation.CurrentLeafID),
+			ID: chatdb.NewID(), ParentID: parent,
 			Role: chat.User, Parts: []chat.Part{{Kind: chat.TextPart, Text: chat.Clean(req.Text)}}, Outcome: chat.Complete,
 		}
 		return chat.Optional(message.ID), tx.AddMessage(ctx, message)

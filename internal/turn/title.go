@@ -72,6 +72,9 @@ func (r *Runner) title(conversation chat.Conversation, path []*chat.Message) {
 }
 
 func (r *Runner) askTitle(ctx context.Context, conversation chat.Conversation, first, reply *chat.Message) (chat.Optional, error) {
+	if err := r.titles.Wait(ctx); err != nil {
+		return "", err
+	}
 	// Someone who picked a model has chosen who reads their text.
 	var picked provider.Ref
 	if reply.Picked {

@@ -1,6 +1,13 @@
-import { need, onHtmx, stored } from "./dom.js";
+import { need, onHtmx, storage } from "./dom.js";
 
 const maxBytes = 1 << 20;
+
+// A tab's own copy is safe from other tabs, and the shared one outlives the tab.
+const copies = [storage("sessionStorage"), storage("localStorage")];
+const drafts = {
+  get: (/** @type {string} */ key) => copies.map((copy) => copy.get(key)).find(Boolean) ?? "",
+  set: (/** @type {string} */ key, /** @type {string} */ text) => copies.forEach((copy) => copy.set(key, text)),
+};
 
 /**
  * Makes the composer live: Enter sends, the message shows at once, and a draft is never lost.
@@ -23,8 +30,8 @@ export function enableComposer(toEnd) {
   let sentBefore = lastSent();
   const unsent = () => [sending, box.value].filter(Boolean).join("\n");
 
-  box.value ||= stored.get(key);
-  box.addEventListener("input", () => stored.set(key, unsent()));
+  box.value ||= drafts.get(key);
+  box.addEventListener("input", () => drafts.set(key, unsent()));
   box.addEventListener("keydown", (event) => {
     // Safari ends a composition before it reports the Enter that ended it.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
@@ -59,14 +66,15 @@ export function enableComposer(toEnd) {
     if (elt !== form) return;
     if (successful) {
       field("key").value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+      if (xhr.getResponseHeader("X-Already-Sent")) pending.hidden = true;
     } else {
       box.value = unsent();
       pending.hidden = true;
     }
     sending = "";
-    stored.set(key, "");
+    drafts.set(key, "");
     key = draftKey();
-    stored.set(key, box.value);
+    drafts.set(key, box.value);
   });
 
   return () => {

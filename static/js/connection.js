@@ -8,6 +8,7 @@ import { claimSlot, hasSlot, releaseSlot } from "./slots.js";
 const silenceLimit = 4000;
 const bannerDelay = 700;
 const pollPause = 700;
+const noDatabase = "Glassbox cannot reach its database.";
 
 /** @typedef {"" | "reconnecting" | "signed-out" | "gone"} State */
 
@@ -19,7 +20,7 @@ let state = "";
  * @param {string} [cause]
  */
 function show(next, cause = "") {
-  need("#connection [data-cause]", HTMLElement).textContent = cause;
+  if (next) need("#connection [data-cause]", HTMLElement).textContent = cause;
   if (next === state) return;
   // A new sign-in has a new CSRF token.
   if (state === "signed-out" && !next) location.reload();
@@ -41,6 +42,8 @@ class Connection extends EventTarget {
   #timer = 0;
   #banner = 0;
   #failures = 0;
+  // Connections in a row that opened but never caught up. On a slow link each gets longer than the last.
+  #starved = 0;
   #closed = new AbortController();
   #url;
   #cursor;
@@ -102,29 +105,38 @@ class Connection extends EventTarget {
     const source = (this.#source = new EventSource(this.#url));
     this.#watch();
     source.onerror = () => this.#fail(bannerDelay);
-    source.addEventListener("ping", () => this.#alive());
+    source.onopen = () => this.#starved++;
+    source.addEventListener("ping", (event) => {
+      this.#starved = 0;
+      this.#alive();
+      show(event.data === "ok" ? "" : "reconnecting", event.data === "ok" ? "" : noDatabase);
+    });
     source.addEventListener("reset", () => (this.#cursor = -1));
     source.addEventListener("patch", (event) => {
+      if (event.lastEventId) this.#starved = 0;
       this.#alive();
+      show("");
       const seq = event.lastEventId ? Number(event.lastEventId) : this.#cursor;
       if (seq < this.#cursor) return;
       this.#cursor = seq;
       this.dispatchEvent(new MessageEvent("patch", { data: event.data }));
     });
-    source.addEventListener("end", (event) => (event.data === "polled" ? this.#later(pollPause) : this.#end(event.data)));
+    source.addEventListener("end", (event) => {
+      this.#starved = 0;
+      if (event.data === "polled") this.#later(pollPause);
+      else this.#end(event.data);
+    });
   }
 
   #watch() {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#fail(0), silenceLimit);
+    this.#timer = setTimeout(() => this.#fail(0), silenceLimit * Math.max(1, this.#starved));
   }
 
   #alive() {
     this.#watch();
-    if (!state && !this.#failures) return;
     clearTimeout(this.#banner);
     this.#banner = this.#failures = 0;
-    show("");
   }
 
   /** @param {State} why */
@@ -144,7 +156,7 @@ class Connection extends EventTarget {
     if (!this.#failures || this.#closed.signal.aborted) return;
     if (status === 401) this.#end("signed-out");
     else if (status === 403 || status === 404) this.#end("gone");
-    else if (status === 503) show("reconnecting", "Glassbox cannot reach its database.");
+    else if (status === 503) show("reconnecting", noDatabase);
   }
 }
 

@@ -22,12 +22,13 @@ export function onHtmx(name, listener) {
 
 /**
  * Storage that a browser may refuse or fill up. What cannot be kept is done without.
+ * @param {"localStorage" | "sessionStorage"} area
  */
-export const stored = {
+export const storage = (area) => ({
   /** @param {string} key */
   get(key) {
     try {
-      return localStorage.getItem(key) ?? "";
+      return window[area].getItem(key) ?? "";
     } catch {
       return "";
     }
@@ -38,10 +39,10 @@ export const stored = {
    */
   set(key, value) {
     try {
-      if (value) localStorage.setItem(key, value);
-      else localStorage.removeItem(key);
+      if (value) window[area].setItem(key, value);
+      else window[area].removeItem(key);
     } catch {
       // The page works without it.
     }
   },
-};
+});

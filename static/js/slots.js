@@ -1,7 +1,8 @@
 // Over HTTP/1.1 a browser opens six connections to a host, and a seventh request waits for ever.
 // So only the most recently used tabs hold a stream; other visible ones poll.
-import { stored } from "./dom.js";
+import { storage } from "./dom.js";
 
+const stored = storage("localStorage");
 const key = "glassbox:streams";
 const limit = 3;
 const tab = Math.random().toString(36).slice(2);

@@ -18,6 +18,7 @@ type config struct {
 	privatePostgres bool
 	withoutProvider bool
 	behindProxy     bool
+	databaseProxy   bool
 	env             map[string]string
 }
 
@@ -57,6 +58,9 @@ func AtRoot() Option { return func(c *config) { c.subPath = "" } }
 
 // BehindProxy makes Server.URL lead through Server.Proxy. API clients still connect directly.
 func BehindProxy() Option { return func(c *config) { c.behindProxy = true } }
+
+// DatabaseBehindProxy makes the server reach Postgres through Server.DatabaseProxy.
+func DatabaseBehindProxy() Option { return func(c *config) { c.databaseProxy = true } }
 
 // Env sets an environment variable, over any that the other options imply. An empty value unsets it.
 func Env(name, value string) Option { return func(c *config) { c.env[name] = value } }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
@@ -39,6 +40,8 @@ type Server struct {
 	ProviderURL string
 	// Proxy is nil without BehindProxy.
 	Proxy *faultproxy.Proxy
+	// DatabaseProxy is nil without DatabaseBehindProxy.
+	DatabaseProxy *faultproxy.Proxy
 
 	t       testing.TB
 	program *Program
@@ -66,8 +69,22 @@ func (p *Program) Prepare(t testing.TB, options ...Option) *Server {
 	if !s.config.privatePostgres {
 		s.DatabaseURL = dbtest.URL(t)
 	}
+	if s.config.databaseProxy {
+		s.relayDatabase()
+	}
 	s.settle()
 	return s
+}
+
+func (s *Server) relayDatabase() {
+	address, err := url.Parse(s.DatabaseURL)
+	check(s.t, err)
+	query := address.Query()
+	s.DatabaseProxy = faultproxy.Start(s.t, "unix", query.Get("host")+"/.s.PGSQL."+query.Get("port"))
+	query.Del("host")
+	query.Del("port")
+	address.Host, address.RawQuery = s.DatabaseProxy.Addr(), query.Encode()
+	s.DatabaseURL = address.String()
 }
 
 // StartPeer starts another process on the same database and provider, with its own port and data folder.
@@ -91,7 +108,7 @@ func (s *Server) settle() {
 	s.addr = process.FreeAddr(s.t)
 	s.URL = s.directURL()
 	if s.config.behindProxy {
-		s.Proxy = faultproxy.Start(s.t, s.addr)
+		s.Proxy = faultproxy.Start(s.t, "tcp", s.addr)
 		s.URL = "http://" + s.Proxy.Addr() + s.config.subPath
 	}
 	// Not t.TempDir: under root, Postgres runs as another user, and its socket's path must be short.

@@ -20,7 +20,10 @@ const (
 // Proxy relays connections to one target.
 type Proxy struct {
 	listener net.Listener
-	target   string
+	// network and target are what the proxy dials.
+	network, target string
+	// flow is held by Freeze.
+	flow sync.RWMutex
 
 	mu    sync.Mutex
 	mode  mode
@@ -33,14 +36,14 @@ type link struct {
 	swallowed      atomic.Bool
 }
 
-// Start relays from a free loopback port to target until the test ends.
-func Start(t testing.TB, target string) *Proxy {
+// Start relays from a free loopback port to a "tcp" or "unix" target until the test ends.
+func Start(t testing.TB, network, target string) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatalf("starting a proxy: %v", err)
 	}
-	p := &Proxy{listener: listener, target: target, links: map[*link]struct{}{}}
+	p := &Proxy{listener: listener, network: network, target: target, links: map[*link]struct{}{}}
 	go p.accept()
 	t.Cleanup(func() {
 		_ = listener.Close()
@@ -79,6 +82,12 @@ func (p *Proxy) BlackHole() {
 	}
 }
 
+// Freeze holds back what either side sends until thaw is called, as a stalled peer would. Nothing is lost.
+func (p *Proxy) Freeze() (thaw func()) {
+	p.flow.Lock()
+	return sync.OnceFunc(p.flow.Unlock)
+}
+
 // Restore relays new connections again. Half-open ones stay so, as when a router has
 // forgotten them, and that includes those idle in a browser's pool; Cut ends them.
 func (p *Proxy) Restore() { p.setMode(relaying) }
@@ -107,23 +116,26 @@ func (p *Proxy) connect(client net.Conn) bool {
 	if p.mode == refusing {
 		return false
 	}
-	server, err := net.Dial("tcp", p.target)
+	server, err := net.Dial(p.network, p.target)
 	if err != nil {
 		return false
 	}
 	l := &link{client: client, server: server}
 	l.swallowed.Store(p.mode == swallowing)
 	p.links[l] = struct{}{}
-	go l.relay(client, server)
-	go l.relay(server, client)
+	go p.relay(l, client, server)
+	go p.relay(l, server, client)
 	return true
 }
 
-func (l *link) relay(to io.Writer, from io.Reader) {
+func (p *Proxy) relay(l *link, to io.Writer, from io.Reader) {
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := from.Read(buffer)
-		if n > 0 && !l.swallowed.Load() {
+		p.flow.RLock()
+		passes := n > 0 && !l.swallowed.Load()
+		p.flow.RUnlock()
+		if passes {
 			_, err = to.Write(buffer[:n])
 		}
 		if err != nil {

@@ -31,7 +31,7 @@ func start(t *testing.T) (*faultproxy.Proxy, <-chan net.Conn) {
 			go func() { _, _ = io.Copy(conn, conn) }()
 		}
 	}()
-	return faultproxy.Start(t, listener.Addr().String()), accepted
+	return faultproxy.Start(t, "tcp", listener.Addr().String()), accepted
 }
 
 func dial(t *testing.T, proxy *faultproxy.Proxy) net.Conn {
