@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help run build dev test test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
+.PHONY: help run build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -10,8 +10,10 @@ NPM_STATIC := static/node_modules/.package-lock.json
 NPM_E2E := internal/e2e/node_modules/.package-lock.json
 
 # Go's test cache can't see the program that the end-to-end tests build, hence -count=1.
-# Two packages and two tests at a time suit two cores.
-TESTFLAGS ?= -race -count=1 -p 2 -parallel 2 -timeout 10m
+# Two packages and three tests at a time suit two cores.
+TESTFLAGS ?= -count=1 -p 2 -parallel 3 -timeout 10m
+# The race detector needs a build of its own and slows browser tests threefold, so it runs where goroutines share state.
+RACE_PACKAGES := ./internal/live ./internal/turn ./handlers/stream
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -27,6 +29,10 @@ dev: ## Serve, rebuilding and restarting on every change
 
 test: test-tools ## Install what the tests need, then run them all
 	go test $(TESTFLAGS) $(ARGS) ./...
+	go test $(TESTFLAGS) -race $(ARGS) $(RACE_PACKAGES)
+
+test-race: test-tools ## Run every test, and the program that they drive, under the race detector
+	go test $(TESTFLAGS) -race -timeout 30m $(ARGS) ./...
 
 test-peers: test-tools ## Test against a real llama.cpp server
 	@command -v llama-server >/dev/null || [ -x "$(LLAMA_DIR)/bin/llama-server" ] || { \

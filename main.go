@@ -25,6 +25,7 @@ import (
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/api"
 	"glassbox/handlers/chats"
+	"glassbox/handlers/dashboard"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
@@ -183,8 +184,10 @@ func serve(ctx context.Context, settings config.Config, forgetKeys bool, log *sl
 	hub := live.NewHub(chatStore)
 	writer := live.NewWriter(chatStore.Using(reserved), hub)
 	runner := turn.NewRunner(chatStore, hub, writer, catalog, models, log)
-	source := live.NewSource(chatStore, hub)
+	presence := live.NewPresence(chatStore, hub)
+	source := live.NewSource(chatStore, hub, presence)
 	streams, renders := stream.NewServer(contact, log), stream.NewRenders(markdown.New())
+	rooms := stream.NewRooms(source, renders)
 	people := auth.New(accountdb.New(database.DB), site)
 
 	app, err := handlers.NewApp(
@@ -192,10 +195,19 @@ func serve(ctx context.Context, settings config.Config, forgetKeys bool, log *sl
 			Config: web.Config{Paths: site, Auth: people, Log: log, TrustedProxies: settings.TrustedProxies},
 			Assets: assets, InstanceID: instanceID, Contact: contact,
 		},
-		accounts.New(people, hasProvider, chats.ModelOptions(catalog)),
-		providers.New(gateway.NewSetup(catalog, models)),
-		chats.Handlers{Source: source, Rooms: stream.NewRooms(source, renders), Renders: renders, Streams: streams, Runner: runner, Catalog: catalog},
-		api.Handlers{Source: source, Streams: streams, Runner: runner, Catalog: catalog, Ledger: gatewayStore},
+		handlers.Areas{
+			Accounts:  accounts.New(people, hasProvider, chats.ModelOptions(catalog)),
+			Providers: providers.New(gateway.NewSetup(catalog, models)),
+			Chats: chats.Handlers{
+				Source: source, Rooms: rooms, Renders: renders, Streams: streams, Runner: runner, Catalog: catalog,
+				Store: chatStore, Ledger: gatewayStore, SupervisedByDefault: func(context.Context) (bool, error) { return false, nil },
+			},
+			Dashboard: dashboard.Handlers{
+				Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: source, Rooms: rooms}},
+				Renders: renders, Streams: streams, Runner: runner, Models: chats.ModelOptions(catalog), MarkOnline: chatStore.MarkOnline,
+			},
+			API: api.Handlers{Source: source, Streams: streams, Runner: runner, Catalog: catalog, Ledger: gatewayStore},
+		},
 	)
 	if err != nil {
 		return err
@@ -213,6 +225,7 @@ func serve(ctx context.Context, settings config.Config, forgetKeys bool, log *sl
 	background.Go(func() { writer.Run(running) })
 	background.Go(func() { runner.RenewLeases(running, chatStore.Using(reserved)) })
 	background.Go(func() { runner.Sweep(running, contact) })
+	background.Go(func() { presence.Run(running) })
 	background.Go(func() { contact.Run(running) })
 	background.Go(func() {
 		database.Listen(running, func(notice db.Notice) {

@@ -5,14 +5,31 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"glassbox/db"
+	"glassbox/handlers/accounts"
+	"glassbox/handlers/api"
+	"glassbox/handlers/chats"
+	"glassbox/handlers/dashboard"
+	"glassbox/handlers/providers"
 	"glassbox/handlers/web"
 	"glassbox/internal/gateway"
 	"glassbox/static"
 )
 
-// Area is a group of routes.
-type Area interface {
-	Mount(fiber.Router)
+// Areas are all the groups of routes. Their zero value mounts too, which lets a test list every route.
+type Areas struct {
+	Accounts  *accounts.Handlers
+	Providers *providers.Handlers
+	Chats     chats.Handlers
+	Dashboard dashboard.Handlers
+	API       api.Handlers
+}
+
+func (a Areas) mount(root fiber.Router) {
+	a.Accounts.Mount(root)
+	a.Providers.Mount(root)
+	a.Chats.Mount(root)
+	a.Dashboard.Mount(root)
+	a.API.Mount(root)
 }
 
 // Site is what the app needs besides its areas.
@@ -25,18 +42,16 @@ type Site struct {
 }
 
 // NewApp mounts the areas under the site's sub-path.
-func NewApp(site Site, areas ...Area) (*fiber.App, error) {
+func NewApp(site Site, areas Areas) (*fiber.App, error) {
 	site.Headers = map[string]string{gateway.InstanceHeader: site.InstanceID}
 	app, err := web.NewApp(site.Config)
 	if err != nil {
 		return nil, err
 	}
 	root := app.Group(site.Paths.Prefix())
-	root.Get("/static/:version/*", site.Assets.Handler())
+	root.Get("/static/:version/*", web.Asset, site.Assets.Handler())
 	root.Get("/health", site.health)
-	for _, area := range areas {
-		area.Mount(root)
-	}
+	areas.mount(root)
 	return app, nil
 }
 

@@ -65,8 +65,8 @@ WITH locked AS (
 SELECT array_agg(n), array_agg(base), (SELECT count(pg_notify('` + db.Channel + `', notice)) FROM unnest($14::text[]) notice)
 FROM advanced`
 
-const changeable = `title, status, status_since, waiting_on, needs, concerns, handler, supervised,
-	current_leaf_id, task_category, active_at, fork_seq`
+const changeable = `title, status, status_since, waiting_on, needs, concerns, handler, handler_id, handler_name,
+	supervised, model, error_code, current_leaf_id, task_category, active_at, fork_seq`
 
 // Append commits the entries of many conversations in one statement, and gives a verdict for each.
 // Their frames may add output and change a conversation, but not add or end a message.

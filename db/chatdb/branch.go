@@ -12,7 +12,7 @@ import (
 // Branch reads a conversation with one path through its tree, all as of one seq.
 func (s *Store) Branch(ctx context.Context, viewer chat.Viewer, id string, view chat.View) (branch chat.Branch, err error) {
 	err = s.db.InSnapshot(ctx, func(tx *sqlx.Tx) error {
-		if branch.Conversation, err = conversation(ctx, tx, viewer, id); err != nil {
+		if branch.Conversation, err = readable(ctx, tx, viewer, id); err != nil {
 			return err
 		}
 		leaf := string(branch.Conversation.CurrentLeafID)

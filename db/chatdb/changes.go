@@ -13,7 +13,7 @@ const changesPerPage = 200
 // Changes reads a page of the messages that changed after a seq, all as of one moment.
 func (s *Store) Changes(ctx context.Context, viewer chat.Viewer, id string, after int64) (changes chat.Changes, err error) {
 	err = s.db.InSnapshot(ctx, func(tx *sqlx.Tx) error {
-		if changes.Conversation, err = conversation(ctx, tx, viewer, id); err != nil {
+		if changes.Conversation, err = readable(ctx, tx, viewer, id); err != nil {
 			return err
 		}
 		// An open reply's last change is in the log, so it is only known after folding.

@@ -2,6 +2,7 @@ package chatdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -9,48 +10,108 @@ import (
 
 	"github.com/google/uuid"
 
+	"glassbox/db"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 )
 
-// List reads a page of the viewer's conversations, the most recently active first.
+// spentJSON leaves out open requests, whose cost is not due yet, and those that no provider served.
+const spentJSON = `jsonb_build_object('spent', (
+	SELECT jsonb_build_object('cost', coalesce(sum(cost), 0)::text, 'unknown', count(*) - count(cost))
+	FROM ledger WHERE conversation_id = c.id AND status <> 'open' AND NOT unserved))`
+
+// List reads a page of conversations, with as much of each as the viewer may see.
 func (s *Store) List(ctx context.Context, viewer chat.Viewer, filter chat.Filter) (chat.Listing, error) {
-	var where conditions
-	where.add("c.owner_id = %s", viewer.ID)
-	if filter.Status != "" {
-		where.add("c.status = %s", filter.Status)
-	}
-	if filter.Needs != "" {
-		where.add("c.needs = %s", filter.Needs)
-	}
-	if filter.Query != "" {
-		where.add("strpos(lower(c.title), lower(%s)) > 0", chat.Clean(filter.Query))
+	where := matching(viewer, filter)
+	columns, order := conversationJSON, "c.active_at DESC, c.id DESC"
+	if filter.Triage {
+		columns, order = columns+" || "+spentJSON, "c.urgency DESC, "+order
 	}
 	if filter.Cursor != "" {
-		at, id, err := parseCursor(filter.Cursor)
-		if err != nil {
+		urgency, at, id, err := parseCursor(filter.Cursor)
+		switch {
+		case err != nil:
 			return chat.Listing{}, err
+		case filter.Triage:
+			where.add("(c.urgency, c.active_at, c.id) < (%s, %s, %s)", urgency, at, id)
+		default:
+			where.add("(c.active_at, c.id) < (%s, %s)", at, id)
 		}
-		where.add("(c.active_at, c.id) < (%s, %s)", at, id)
 	}
 	limit := where.bind(filter.Limit + 1)
-	found, err := selectJSON[chat.Conversation](ctx, s.db, `SELECT `+conversationJSON+` FROM `+conversationRows+`
-		WHERE `+where.String()+` ORDER BY c.active_at DESC, c.id DESC LIMIT `+limit, where.args...)
+	found, err := selectJSON[chat.Conversation](ctx, s.db, `SELECT `+columns+`
+		FROM (SELECT * FROM conversations c WHERE `+where.String()+` ORDER BY `+order+` LIMIT `+limit+`) c,
+		LATERAL (SELECT seq FROM logs WHERE id = c.id LIMIT 1) l ORDER BY `+order, where.args...)
+	for i := range found {
+		found[i] = viewer.Sees(found[i])
+	}
 	if len(found) <= filter.Limit {
 		return chat.Listing{Conversations: found}, err
 	}
 	last := found[filter.Limit-1]
-	cursor := fmt.Sprintf("%d_%s", last.ActiveAt.UnixMicro(), last.ID)
+	cursor := fmt.Sprintf("%d_%d_%s", last.Urgency(), last.ActiveAt.UnixMicro(), last.ID)
 	return chat.Listing{Conversations: found[:filter.Limit], NextCursor: chat.Optional(cursor)}, nil
 }
 
-func parseCursor(cursor string) (time.Time, string, error) {
-	micros, id, _ := strings.Cut(cursor, "_")
-	at, err := strconv.ParseUint(micros, 10, 57)
-	if err != nil || uuid.Validate(id) != nil {
-		return time.Time{}, "", problem.Invalid("cursor", "That cursor is not one that Glassbox gave out. Start from the first page.")
+// visible selects the viewer's own conversations, or with everyone all that they may know of.
+func visible(viewer chat.Viewer, everyone bool) conditions {
+	var where conditions
+	if everyone && viewer.Operator {
+		where.add("true")
+	} else {
+		where.add("c.owner_id = %s", viewer.ID)
 	}
-	return time.UnixMicro(int64(at)), id, nil
+	return where
+}
+
+// matching also names the urgency that a filter implies, which lets an index skip the idle conversations.
+func matching(viewer chat.Viewer, filter chat.Filter) conditions {
+	where := visible(viewer, filter.Everyone)
+	if filter.Status == chat.Waiting {
+		where.add("c.status = 'waiting'")
+	} else if filter.Status != "" {
+		where.add("c.urgency > 0 AND c.status = %s", filter.Status)
+	}
+	if filter.Needs != "" {
+		where.add("c.urgency = %s", chat.Conversation{Needs: filter.Needs}.Urgency())
+	}
+	if filter.Query != "" {
+		where.add("(c.supervised OR c.owner_id = %s) AND strpos(lower(c.title), lower(%s)) > 0", viewer.ID, chat.Clean(filter.Query))
+	}
+	return where
+}
+
+// Counts counts the viewer's own conversations, or with everyone all that they may know of.
+func (s *Store) Counts(ctx context.Context, viewer chat.Viewer, everyone bool) (chat.Counts, error) {
+	where := visible(viewer, everyone)
+	var groups []struct {
+		Status chat.Status
+		Needs  chat.Need
+		N      int
+	}
+	limit := where.bind(chat.CountLimit)
+	err := s.db.SelectContext(ctx, &groups, `
+		SELECT status, coalesce(needs, '') AS needs, count(*) AS n FROM conversations c
+		WHERE `+where.String()+` AND urgency > 0 GROUP BY 1, 2
+		UNION ALL
+		SELECT 'waiting', '', count(*) FROM (
+			SELECT FROM conversations c WHERE `+where.String()+` AND urgency = 0 ORDER BY active_at DESC LIMIT `+limit+`) idle`, where.args...)
+	var counts chat.Counts
+	for _, group := range groups {
+		counts.Add(group.Status, group.Needs, group.N)
+	}
+	return counts, db.Translate(err)
+}
+
+func parseCursor(cursor string) (urgency uint64, at time.Time, id string, err error) {
+	if fields := strings.Split(cursor, "_"); len(fields) == 3 {
+		urgency, urgencyErr := strconv.ParseUint(fields[0], 10, 8)
+		micros, timeErr := strconv.ParseUint(fields[1], 10, 57)
+		if errors.Join(urgencyErr, timeErr, uuid.Validate(fields[2])) == nil {
+			return urgency, time.UnixMicro(int64(micros)), fields[2], nil
+		}
+	}
+	return 0, at, "", problem.Invalid("cursor", "That cursor is not one that Glassbox gave out. Start from the first page.")
 }
 
 // conditions builds a WHERE clause from only the filters in use, so that each mix gets its own plan.

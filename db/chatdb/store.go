@@ -36,7 +36,7 @@ func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 
 // Columns are named as the fields of the record's JSON, so rows travel as JSON in both directions.
 const (
-	conversationJSON = `to_jsonb(c) || jsonb_build_object('seq', l.seq)`
+	conversationJSON = `to_jsonb(c) || jsonb_build_object('seq', l.seq, 'owner_name', (SELECT name FROM users WHERE id = c.owner_id))`
 	conversationRows = `logs l JOIN conversations c USING (id)`
 	messageJSON      = `m.details || jsonb_build_object('id', m.id, 'seq', m.seq, 'parent_id', m.parent_id,
 		'role', m.role, 'parts', m.parts, 'outcome', m.outcome, 'created_at', m.created_at)`
@@ -83,14 +83,33 @@ func notFound(what string) error {
 	return problem.New(problem.NotFound, "That %s does not exist, or it was deleted.", what)
 }
 
-// Conversation reads one conversation that the viewer may see.
+// ErrPrivate refuses an operator who may know of a conversation but not read it.
+var ErrPrivate = problem.New(problem.Forbidden, "This conversation is private. Its owner can open it to operators by asking for a human.")
+
+// listed selects conversation $1 if the viewer, given as $2 and $3, may know of it.
+const listed = `c.id = $1 AND (c.owner_id = nullif($2, '')::uuid OR $3)`
+
+// Conversation reads as much of one conversation as the viewer may see.
 func (s *Store) Conversation(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, error) {
 	return conversation(ctx, s.db, viewer, id)
 }
 
 func conversation(ctx context.Context, q sqlx.QueryerContext, viewer chat.Viewer, id string) (chat.Conversation, error) {
 	var found chat.Conversation
-	err := q.QueryRowxContext(ctx, `SELECT `+conversationJSON+` FROM `+conversationRows+`
-		WHERE c.id = $1 AND c.owner_id = $2`, id, viewer.ID).Scan(jsonOf{&found})
-	return found, missing(err, "conversation")
+	err := q.QueryRowxContext(ctx, `SELECT `+conversationJSON+` FROM `+conversationRows+` WHERE `+listed,
+		id, viewer.ID, viewer.Operator).Scan(jsonOf{&found})
+	return viewer.Sees(found), missing(err, "conversation")
+}
+
+// Readable reads a conversation whose messages the viewer may read.
+func (s *Store) Readable(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, error) {
+	return readable(ctx, s.db, viewer, id)
+}
+
+func readable(ctx context.Context, q sqlx.QueryerContext, viewer chat.Viewer, id string) (chat.Conversation, error) {
+	found, err := conversation(ctx, q, viewer, id)
+	if err == nil && !viewer.Reads(found) {
+		return chat.Conversation{}, ErrPrivate
+	}
+	return found, err
 }

@@ -27,12 +27,15 @@ type Tx struct {
 type Commit struct {
 	Conversation chat.Conversation
 	Frames       []chat.Frame
+	// Epoch is the conversation's afterwards. A lease of an earlier one has ended.
+	Epoch int64
 }
 
 // Create makes a conversation for the viewer, and its first frames through fn.
 func (s *Store) Create(ctx context.Context, viewer chat.Viewer, fn func(*Tx) error) (Commit, error) {
 	return s.transact(ctx, fn, func(t *Tx) error {
 		t.Conversation = chat.NewConversation(NewID(), viewer.ID, chat.Now())
+		t.Conversation.OwnerName = viewer.Name
 		_, err := t.tx.ExecContext(ctx, `
 			WITH c AS (INSERT INTO conversations (id, owner_id, status_since, created_at, active_at) VALUES ($1, $2, $3, $3, $3))
 			INSERT INTO logs (id) VALUES ($1)`, t.Conversation.ID, viewer.ID, t.Conversation.CreatedAt)
@@ -40,15 +43,20 @@ func (s *Store) Create(ctx context.Context, viewer chat.Viewer, fn func(*Tx) err
 	})
 }
 
-// Change runs fn on a conversation that the viewer may see.
+// Change runs fn on one of the viewer's own conversations.
 func (s *Store) Change(ctx context.Context, viewer chat.Viewer, id string, fn func(*Tx) error) (Commit, error) {
-	return s.transact(ctx, fn, func(t *Tx) error { return t.lock(ctx, id, viewer.ID) })
+	return s.Oversee(ctx, viewer.AsOwner(), id, fn)
+}
+
+// Oversee runs fn on a conversation that the viewer may know of. What they may do to it is for fn to check.
+func (s *Store) Oversee(ctx context.Context, viewer chat.Viewer, id string, fn func(*Tx) error) (Commit, error) {
+	return s.transact(ctx, fn, func(t *Tx) error { return t.lock(ctx, viewer, id) })
 }
 
 // ChangeLeased runs fn unless the lease has ended, which is ErrFenced.
 func (s *Store) ChangeLeased(ctx context.Context, lease chat.Lease, fn func(*Tx) error) (Commit, error) {
 	return s.transact(ctx, fn, func(t *Tx) error {
-		err := t.lock(ctx, lease.ConversationID, lease.OwnerID)
+		err := t.lock(ctx, chat.Viewer{ID: lease.OwnerID}, lease.ConversationID)
 		if problem.Is(err, problem.NotFound) || err == nil && t.epoch != lease.Epoch {
 			return ErrFenced
 		}
@@ -56,9 +64,9 @@ func (s *Store) ChangeLeased(ctx context.Context, lease chat.Lease, fn func(*Tx)
 	})
 }
 
-func (t *Tx) lock(ctx context.Context, id, ownerID string) error {
+func (t *Tx) lock(ctx context.Context, viewer chat.Viewer, id string) error {
 	err := t.tx.QueryRowContext(ctx, `SELECT `+conversationJSON+`, l.epoch FROM `+conversationRows+`
-		WHERE c.id = $1 AND c.owner_id = $2 FOR NO KEY UPDATE OF l, c`, id, ownerID).Scan(jsonOf{&t.Conversation}, &t.epoch)
+		WHERE `+listed+` FOR NO KEY UPDATE OF l, c`, id, viewer.ID, viewer.Operator).Scan(jsonOf{&t.Conversation}, &t.epoch)
 	return missing(err, "conversation")
 }
 
@@ -78,7 +86,7 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 		}
 		return err
 	})
-	return Commit{Conversation: t.Conversation, Frames: t.frames}, err
+	return Commit{Conversation: t.Conversation, Frames: t.frames, Epoch: t.epoch}, err
 }
 
 func (t *Tx) lease(turnID string) chat.Lease {

@@ -3,6 +3,7 @@ package gatewaydb
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -107,6 +108,13 @@ func (s *Store) Ledger(ctx context.Context, q LedgerQuery) (ledger.Page, error) 
 		return ledger.Page{Rows: rows}, db.Translate(err)
 	}
 	return ledger.Page{Rows: rows[:limit], NextCursor: rows[limit-1].ID}, nil
+}
+
+// ReplyRequests reads the requests made for one reply, oldest first. The caller has read the reply.
+func (s *Store) ReplyRequests(ctx context.Context, conversationID, messageID string) ([]ledger.Row, error) {
+	rows, err := s.ledgerRows(ctx, "conversation_id = $2 AND message_id = $3", []any{maxPageSize, conversationID, messageID})
+	slices.Reverse(rows)
+	return rows, db.Translate(err)
 }
 
 func (s *Store) ledgerRows(ctx context.Context, filter string, args []any) ([]ledger.Row, error) {

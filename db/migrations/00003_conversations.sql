@@ -9,13 +9,23 @@ CREATE TABLE conversations (
     needs           text CHECK (needs IN ('approval', 'stuck', 'asked', 'failed')),
     concerns        jsonb NOT NULL DEFAULT '{}',
     handler         text NOT NULL DEFAULT 'ai' CHECK (handler IN ('ai', 'human')),
+    handler_id      uuid,
+    handler_name    text,
     supervised      boolean NOT NULL DEFAULT false,
+    model           text,
+    error_code      text,
     current_leaf_id uuid,
     fork_seq        bigint NOT NULL DEFAULT 0,
     task_category   text NOT NULL DEFAULT '',
     created_at      timestamptz NOT NULL,
-    active_at       timestamptz NOT NULL
+    active_at       timestamptz NOT NULL,
+    urgency         smallint NOT NULL GENERATED ALWAYS AS (CASE
+        WHEN needs = 'approval' THEN 6 WHEN needs = 'stuck' THEN 5 WHEN needs = 'asked' THEN 4 WHEN needs = 'failed' THEN 3
+        WHEN handler = 'human' THEN 2 WHEN status <> 'waiting' THEN 1 ELSE 0 END) STORED,
+    CHECK (handler = 'ai' OR status = 'waiting')
 );
+CREATE INDEX conversations_by_urgency ON conversations (urgency DESC, active_at DESC, id DESC);
+CREATE INDEX conversations_by_owner_urgency ON conversations (owner_id, urgency DESC, active_at DESC, id DESC);
 CREATE INDEX conversations_by_owner ON conversations (owner_id, active_at DESC, id DESC);
 
 -- The head of each conversation's log. Every commit rewrites these rows, so they are narrow, index

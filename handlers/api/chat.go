@@ -52,7 +52,13 @@ func (h Handlers) streamTurn(c *fiber.Ctx, req turn.Request) error {
 	c.Set(sessionHeader, started.ConversationID)
 	return h.Streams.Serve(c, web.Pass(c), func(ctx context.Context, w *stream.Writer) {
 		w.KeepAlive(ctx, keepAliveEvery, keepAlive)
-		events := turnEvents{conversationID: started.ConversationID, replyID: started.ReplyIDs[0]}
+		events := turnEvents{conversationID: started.ConversationID}
+		if len(started.ReplyIDs) == 0 {
+			events.leftForOperator()
+			w.Send(events.take())
+			return
+		}
+		events.replyID = started.ReplyIDs[0]
 		if err := h.followTurn(ctx, viewer, started, &events, w); err != nil {
 			if ctx.Err() != nil {
 				err = context.Cause(ctx)

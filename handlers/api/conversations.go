@@ -27,6 +27,10 @@ func (h Handlers) list(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	if filter.Everyone, err = everyone(c); err != nil {
+		return err
+	}
+	filter.Triage = filter.Everyone
 	filter.Limit = int(min(cmp.Or(limit, defaultLimit), maxLimit))
 	listing, err := h.Source.List(c.UserContext(), web.Viewer(c), filter)
 	if err != nil {
@@ -55,11 +59,40 @@ func (h Handlers) messages(c *fiber.Ctx) error {
 	return c.JSON(changes)
 }
 
-func (h Handlers) stop(c *fiber.Ctx) error {
-	if err := h.Runner.Stop(c.UserContext(), web.Viewer(c), c.Params("id")); err != nil {
+// act does something to a conversation, and answers with its state afterwards.
+func (h Handlers) act(do func(context.Context, chat.Viewer, string) error) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		if err := do(c.UserContext(), web.Viewer(c), c.Params("id")); err != nil {
+			return err
+		}
+		return h.conversation(c)
+	}
+}
+
+func (h Handlers) answer(c *fiber.Ctx) error {
+	var body struct {
+		Text string `json:"text"`
+	}
+	if err := decode(c, &body); err != nil {
+		return err
+	}
+	if err := h.Runner.Answer(c.UserContext(), web.Viewer(c), c.Params("id"), body.Text, c.Get("Idempotency-Key")); err != nil {
 		return err
 	}
 	return h.conversation(c)
+}
+
+// everyone reads scope=, which only an operator may widen.
+func everyone(c *fiber.Ctx) (bool, error) {
+	switch scope := c.Query("scope"); {
+	case scope == "" || scope == "own":
+		return false, nil
+	case scope != "all":
+		return false, problem.Invalid("scope", "The scope must be own or all.")
+	case !web.Viewer(c).Operator:
+		return false, problem.New(problem.Forbidden, "scope=all needs the operator role.")
+	}
+	return true, nil
 }
 
 func (h Handlers) frames(c *fiber.Ctx) error {
@@ -68,10 +101,12 @@ func (h Handlers) frames(c *fiber.Ctx) error {
 		return err
 	}
 	viewer := web.Viewer(c)
-	conversation, err := h.Source.Conversation(c.UserContext(), viewer, c.Params("id"))
+	conversation, leave, err := h.Source.Attend(c.UserContext(), viewer, c.Params("id"))
 	if err != nil {
 		return err
 	}
+	// That only settles the status. The stream's own subscription attends from here on.
+	leave()
 	return h.Streams.Serve(c, web.Pass(c), func(ctx context.Context, w *stream.Writer) {
 		w.KeepAlive(ctx, keepAliveEvery, keepAlive)
 		var events []byte

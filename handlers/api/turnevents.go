@@ -111,6 +111,12 @@ func (t *turnEvents) end(outcome chat.Outcome, ending chat.Ending) {
 	})
 }
 
+// leftForOperator is the whole stream of a message that a person, not the AI, will answer.
+func (t *turnEvents) leftForOperator() {
+	t.add(event{Type: "done"})
+	t.add(metaEvent{Type: "meta", SessionID: t.conversationID})
+}
+
 // abandon ends a stream that can no longer follow its reply, whose outcome is then unknown.
 func (t *turnEvents) abandon(cause error) {
 	failure := chat.Failure{Code: string(problem.Unavailable), Retryable: true,

@@ -1,11 +1,9 @@
 package chats
 
 import (
-	"crypto/sha256"
+	"context"
 	"errors"
-	"fmt"
 	"net/url"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
@@ -21,14 +19,11 @@ import (
 
 func (h Handlers) send(c *fiber.Ctx) error {
 	req := turn.Request{
-		Action: turn.Send, ConversationID: c.FormValue("conversation"), Target: c.FormValue("parent"),
-		// A form turns each line break into CRLF.
-		Text: strings.ReplaceAll(c.FormValue("message"), "\r\n", "\n"),
+		Action: turn.Send, ConversationID: c.FormValue("conversation"), Target: c.FormValue("parent"), Shown: true,
 	}
-	if key := c.FormValue("key"); key != "" {
-		// Going Back to a used form and writing something else is a new message.
-		req.Key = fmt.Sprintf("page-%x", sha256.Sum256([]byte(key+req.Text)))
-	}
+	req.Text, req.Key = web.Draft(c)
+	// The switch belongs to a new chat. The page still holds it afterwards, hidden.
+	req.Supervised = req.ConversationID == "" && c.FormValue("supervised") != ""
 	return h.start(c, req)
 }
 
@@ -53,7 +48,7 @@ func (h Handlers) start(c *fiber.Ctx, req turn.Request) error {
 	if req.Model, known = provider.ParseRef(model); !known && model != "" {
 		return h.refuse(c, req, problem.Invalid("model", "That is not a model. Pick one from the list."))
 	}
-	started, err := h.Runner.Start(c.UserContext(), web.Viewer(c), req)
+	started, err := h.Runner.Start(c.UserContext(), owner(c), req)
 	// A send whose answer was lost comes again with a later parent, and is still the same send.
 	if errors.Is(err, turn.ErrKeyReused) {
 		c.Set("X-Already-Sent", "true")
@@ -63,11 +58,14 @@ func (h Handlers) start(c *fiber.Ctx, req turn.Request) error {
 	return h.done(c, started.ConversationID)
 }
 
-func (h Handlers) stop(c *fiber.Ctx) error {
-	if err := h.Runner.Stop(c.UserContext(), web.Viewer(c), c.Params("id")); err != nil {
-		return err
+// act does something to the conversation in the URL, and shows it.
+func (h Handlers) act(do func(context.Context, chat.Viewer, string) error) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		if err := do(c.UserContext(), owner(c), c.Params("id")); err != nil {
+			return err
+		}
+		return h.done(c, c.Params("id"))
 	}
-	return h.done(c, c.Params("id"))
 }
 
 // refuse shows why a request failed. Without scripts that takes the whole page, with the draft in it.
@@ -76,7 +74,7 @@ func (h Handlers) refuse(c *fiber.Ctx, req turn.Request, cause error) error {
 		return cause
 	}
 	refusal := problem.From(cause)
-	composer := chatview.Composer{Draft: chat.Clean(req.Text), Error: refusal.Message, Model: choice(c, "model"), Category: req.Category}
+	composer := chatview.Composer{Draft: chat.Clean(req.Text), Error: refusal.Message, Model: choice(c, "model"), Category: req.Category, Supervised: req.Supervised}
 	return h.page(c, refusal.Code.Status(), place{id: req.ConversationID, view: chat.View{Leaf: req.Target}}, composer)
 }
 
@@ -90,7 +88,7 @@ func (h Handlers) done(c *fiber.Ctx, id string) error {
 	if from, err := url.Parse(c.Get("HX-Current-URL")); err == nil && from.Path == site.To("/c/"+id) && !from.Query().Has("leaf") {
 		return c.SendStatus(fiber.StatusNoContent)
 	}
-	branch, err := h.Source.Snapshot(c.UserContext(), web.Viewer(c), id, chat.View{})
+	branch, err := h.Source.Snapshot(c.UserContext(), owner(c), id, chat.View{})
 	if err != nil {
 		return err
 	}

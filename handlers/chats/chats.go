@@ -2,10 +2,15 @@
 package chats
 
 import (
+	"context"
+
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/db/chatdb"
+	"glassbox/db/gatewaydb"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
+	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
 	"glassbox/internal/turn"
 	"glassbox/views/chatview"
@@ -19,6 +24,10 @@ type Handlers struct {
 	Streams *stream.Server
 	Runner  *turn.Runner
 	Catalog *gateway.Catalog
+	Store   *chatdb.Store
+	Ledger  *gatewaydb.Store
+	// SupervisedByDefault says where a new chat's switch starts.
+	SupervisedByDefault func(context.Context) (bool, error)
 }
 
 // Mount adds the routes.
@@ -29,9 +38,18 @@ func (h Handlers) Mount(router fiber.Router) {
 	router.Get("/c/:id/messages/:message/text", web.SignedIn, h.text)
 	router.Get("/events", web.SignedIn, h.events)
 	router.Post("/send", web.SignedIn, h.send)
-	router.Post("/c/:id/stop", web.SignedIn, h.stop)
+	router.Get("/c/:id/messages/:message/receipt", web.SignedIn, h.receiptPage)
+	router.Post("/c/:id/stop", web.SignedIn, h.act(h.Runner.Stop))
+	router.Get("/c/:id/ask", web.SignedIn, h.askPage)
+	router.Post("/c/:id/ask", web.SignedIn, h.act(h.Runner.AskForHuman))
+	router.Post("/c/:id/withdraw", web.SignedIn, h.act(h.Runner.Withdraw))
+	router.Get("/c/:id/privacy", web.SignedIn, h.privacyPage)
+	router.Post("/c/:id/privacy", web.SignedIn, h.act(h.Runner.EndSupervision))
 	router.Post("/c/:id/messages/:message/retry", web.SignedIn, h.rerun(turn.Regenerate))
 	router.Post("/c/:id/messages/:message/continue", web.SignedIn, h.rerun(turn.Continue))
 }
+
+// owner is the viewer of a chat page, which shows nobody else's conversation.
+func owner(c *fiber.Ctx) chat.Viewer { return web.Viewer(c).AsOwner() }
 
 func scope(c *fiber.Ctx) chatview.Scope { return chatview.Scope{Paths: web.Paths(c)} }

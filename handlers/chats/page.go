@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -14,12 +15,16 @@ import (
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
 	"glassbox/internal/paths"
+	"glassbox/internal/problem"
 	"glassbox/internal/provider"
 	"glassbox/views/chatview"
 	"glassbox/views/ui"
 )
 
-const sidebarLength = 50
+const (
+	sidebarLength  = 50
+	sidebarSpacing = 200 * time.Millisecond
+)
 
 // place is what a chat page's URL selects. Without an id it is a new chat.
 type place struct {
@@ -37,15 +42,32 @@ func (p place) streamURL(site paths.Paths, after int64) string {
 }
 
 func (h Handlers) show(c *fiber.Ctx) error {
-	return h.page(c, fiber.StatusOK, placeOf(c, c.Params("id")), chatview.Composer{})
+	if c.Get("HX-Target") == "panel" {
+		return h.panelAlone(c)
+	}
+	id := c.Params("id")
+	err := h.page(c, fiber.StatusOK, placeOf(c, id), chatview.Composer{})
+	if viewer := web.Viewer(c); viewer.Operator && problem.Is(err, problem.NotFound) {
+		// Someone has passed an operator the link to their own conversation.
+		if other, err := h.Source.Conversation(c.UserContext(), viewer, id); err == nil && !viewer.Owns(other) {
+			return web.Redirect(c, "/dashboard", "c", other.ID)
+		}
+	}
+	return err
 }
 
 // page renders a place. The composer holds what a refused form had in it, if anything.
 func (h Handlers) page(c *fiber.Ctx, status int, at place, composer chatview.Composer) (err error) {
-	ctx, viewer := c.UserContext(), web.Viewer(c)
+	ctx, viewer := c.UserContext(), owner(c)
 	page := chatview.Chat{Scope: scope(c), Composer: composer}
 	if at.id != "" {
 		if page.Branch, err = h.Source.Snapshot(ctx, viewer, at.id, at.view); err != nil {
+			return err
+		}
+		if page.Oversight, err = h.oversight(ctx, viewer, web.Paths(c), page.Branch.Conversation); err != nil {
+			return err
+		}
+		if page.Panel, err = h.panel(c, at); err != nil {
 			return err
 		}
 	}
@@ -79,6 +101,11 @@ func (h Handlers) fillComposer(c *fiber.Ctx, composer *chatview.Composer, branch
 	if composer.Error != "" {
 		return nil
 	}
+	if branch.Conversation.ID == "" {
+		if composer.Supervised, err = h.SupervisedByDefault(c.UserContext()); err != nil {
+			return err
+		}
+	}
 	composer.Model, composer.Category = web.User(c).DefaultModel, branch.Conversation.Category
 	for _, message := range slices.Backward(branch.Messages) {
 		if message.Role == chat.Assistant {
@@ -103,7 +130,7 @@ func ModelOptions(catalog *gateway.Catalog) func(context.Context) ([]ui.Option, 
 
 // latest reloads a conversation at its end, which a link to the page's own fragment would not.
 func (h Handlers) latest(c *fiber.Ctx) error {
-	conversation, err := h.Source.Conversation(c.UserContext(), web.Viewer(c), c.Params("id"))
+	conversation, err := h.Source.Conversation(c.UserContext(), owner(c), c.Params("id"))
 	if err != nil {
 		return err
 	}
@@ -116,7 +143,7 @@ func toLatest(c *fiber.Ctx, id string) error {
 
 // text serves a message's source, for copying.
 func (h Handlers) text(c *fiber.Ctx) error {
-	branch, err := h.Source.Snapshot(c.UserContext(), web.Viewer(c), c.Params("id"), chat.View{Leaf: c.Params("message")})
+	branch, err := h.Source.Snapshot(c.UserContext(), owner(c), c.Params("id"), chat.View{Leaf: c.Params("message")})
 	if err != nil {
 		return err
 	}
@@ -129,23 +156,33 @@ func (h Handlers) text(c *fiber.Ctx) error {
 }
 
 func (h Handlers) events(c *fiber.Ctx) error {
-	at, viewer, site := placeOf(c, c.Query("c")), web.Viewer(c), web.Paths(c)
-	page := stream.Page{
-		Once:  c.Query("once") != "",
-		Watch: func() chat.Watch { return h.Source.Watch(viewer) },
-		List: func(ctx context.Context, patch *stream.Patch) error {
-			sidebar, err := h.sidebar(ctx, viewer, site, at)
-			patch.Replace(chatview.ListID, chatview.List(sidebar))
-			return err
-		},
-	}
+	at, viewer, site := placeOf(c, c.Query("c")), owner(c), web.Paths(c)
 	if at.id != "" {
-		conversation, err := h.Source.Conversation(c.UserContext(), viewer, at.id)
-		if err != nil {
+		if _, err := h.Source.Conversation(c.UserContext(), viewer, at.id); err != nil {
 			return err
 		}
-		ticket := stream.Ticket{Viewer: viewer, Conversation: conversation, View: at.view, Scope: scope(c), After: int64(c.QueryInt("after", -1))}
-		page.Join = func() *stream.Seat { return h.Rooms.Join(ticket) }
 	}
-	return h.Streams.ServePage(c, web.Pass(c), page)
+	return h.Streams.ServePage(c, web.Pass(c), stream.Page{
+		Rooms:   h.Rooms,
+		Ticket:  stream.Ticket{Viewer: viewer, ConversationID: at.id, View: at.view, Scope: scope(c), After: int64(c.QueryInt("after", -1))},
+		Once:    c.Query("once") != "",
+		Spacing: sidebarSpacing,
+		Watch:   func() chat.Watch { return h.Source.Watch(viewer, false) },
+		List:    func(ctx context.Context, patch *stream.Patch) error { return h.list(ctx, patch, viewer, site, at) },
+	})
+}
+
+// list renders the live parts of a page that are not in its conversation's log.
+func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Viewer, site paths.Paths, at place) error {
+	sidebar, err := h.sidebar(ctx, viewer, site, at)
+	if patch.Replace(chatview.ListID, chatview.List(sidebar)); err != nil || at.id == "" {
+		return err
+	}
+	conversation, err := h.Source.Conversation(ctx, viewer, at.id)
+	if err != nil {
+		return err
+	}
+	oversight, err := h.oversight(ctx, viewer, site, conversation)
+	patch.Replace(chatview.OversightID, chatview.OversightBar(oversight))
+	return err
 }

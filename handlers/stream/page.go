@@ -24,18 +24,22 @@ const (
 )
 
 const (
-	pingEvery   = 1500 * time.Millisecond
-	listSpacing = 200 * time.Millisecond
-	pollWait    = time.Second
+	pingEvery = 1500 * time.Millisecond
+	pollWait  = time.Second
 )
 
 // Page is all that one tab follows over its single connection.
 type Page struct {
-	// Join seats the viewer in the open conversation. It is nil on a page without one.
-	Join func() *Seat
-	// Watch tells when to call List, which renders the page's list whole.
+	// Ticket names the open conversation, if there is one, among Rooms.
+	Rooms  *Rooms
+	Ticket Ticket
+	// Outlasts keeps the stream going while the conversation cannot be read, with its transcript emptied.
+	Outlasts bool
+	// Watch tells when to call List, which renders all that is the viewer's own, whole.
 	Watch func() chat.Watch
 	List  func(context.Context, *Patch) error
+	// Spacing is the least time between two lists, and Refresh, if set, the most.
+	Spacing, Refresh time.Duration
 	// Once ends the stream when the page is up to date, for tabs that poll.
 	Once bool
 }
@@ -73,20 +77,22 @@ func (s *Server) ping() []byte {
 func (p Page) follow(ctx context.Context, w *Writer) error {
 	watch := p.Watch()
 	defer watch.Close()
-	var seat *Seat
-	var seatReady <-chan struct{}
-	if p.Join != nil {
-		seat = p.Join()
-		defer seat.Leave()
-		seatReady = seat.Ready()
-	}
+	open := transcript{rooms: p.Rooms, ticket: p.Ticket, outlasts: p.Outlasts}
+	defer open.leave()
 	list := listSender{render: p.List, seed: maphash.MakeSeed()}
-	if err := list.send(ctx, w); err != nil || p.Once && seat == nil {
+	if err := errors.Join(list.send(ctx, w), open.join(ctx, w)); err != nil || p.Once && open.seat == nil {
 		return err
 	}
-	var listDue, pollOver <-chan time.Time
+	var listDue, refresh, pollOver <-chan time.Time
 	if p.Once {
 		pollOver = time.After(pollWait)
+	} else if p.Refresh > 0 {
+		refresh = time.Tick(p.Refresh)
+	}
+	relist := func() {
+		if listDue == nil {
+			listDue = time.After(time.Until(list.sentAt.Add(p.Spacing)))
+		}
 	}
 	for {
 		select {
@@ -94,19 +100,23 @@ func (p Page) follow(ctx context.Context, w *Writer) error {
 			return ctx.Err()
 		case <-pollOver:
 			return nil
-		case <-seatReady:
-			events, err := seat.Take()
-			if w.Send(events); err != nil || p.Once && len(events) > 0 {
+		case <-open.ready():
+			events, err := open.seat.Take()
+			if w.Send(events); err != nil {
+				err = open.lose(err, w)
+				relist()
+			}
+			if err != nil || p.Once && len(events) > 0 {
 				return err
 			}
 		case <-watch.Changed():
-			if listDue == nil {
-				listDue = time.After(time.Until(list.sentAt.Add(listSpacing)))
-			}
+			relist()
+		case <-refresh:
+			relist()
 		case <-listDue:
 			listDue = nil
 			watch.Take()
-			if err := list.send(ctx, w); err != nil {
+			if err := errors.Join(list.send(ctx, w), open.join(ctx, w)); err != nil {
 				return err
 			}
 		}
@@ -122,12 +132,12 @@ type listSender struct {
 }
 
 func (l *listSender) send(ctx context.Context, w *Writer) error {
+	l.sentAt = time.Now()
 	var patch Patch
 	if err := l.render(ctx, &patch); err != nil {
 		return err
 	}
 	html, err := patch.Bytes()
-	l.sentAt = time.Now()
 	if sum := maphash.Bytes(l.seed, html); err == nil && sum != l.sum {
 		l.sum = sum
 		w.Send(AppendEvent(nil, eventPatch, NoID, html))

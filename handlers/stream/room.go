@@ -21,7 +21,6 @@ const (
 // room renders one view of a conversation once, for everyone who has it open.
 type room struct {
 	source ConversationSource
-	viewer chat.Viewer
 	key    roomKey
 	// ready closes when the first snapshot has been read, or has failed.
 	ready  chan struct{}
@@ -65,10 +64,10 @@ func (r *room) open(ctx context.Context, renders *Renders) (gate *Gate, err erro
 	defer close(r.ready)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.latest, r.err = r.source.Snapshot(ctx, r.viewer, r.key.id, r.key.view); r.err != nil {
+	if r.latest, r.err = r.source.Snapshot(ctx, r.key.reader, r.key.id, r.key.view); r.err != nil {
 		return nil, r.err
 	}
-	if gate, r.err = OpenGate(ctx, r.source, r.viewer, r.key.id, r.latest.Conversation.Seq); r.err != nil {
+	if gate, r.err = OpenGate(ctx, r.source, r.key.reader, r.key.id, r.latest.Conversation.Seq); r.err != nil {
 		return nil, r.err
 	}
 	r.screen = newScreen(r.key.scope, renders, r.latest)
@@ -89,7 +88,7 @@ func (r *room) take(ctx context.Context, gate *Gate, step Step) error {
 	}
 	if reshapes {
 		var err error
-		if next, err = r.source.Snapshot(ctx, r.viewer, r.key.id, r.key.view); err != nil {
+		if next, err = r.source.Snapshot(ctx, r.key.reader, r.key.id, r.key.view); err != nil {
 			return err
 		}
 		gate.SkipTo(next.Conversation.Seq)
@@ -165,7 +164,14 @@ func (r *room) addStatus(patch *Patch) {
 		return
 	}
 	r.status, r.statusAt = status, time.Now()
-	patch.Replace(chatview.StatusID, chatview.StatusLine(status))
+	r.showStatus(patch, status)
+}
+
+// showStatus leaves watchers out. Theirs comes with the list, which they get of private conversations too.
+func (r *room) showStatus(patch *Patch, status chatview.Status) {
+	if !r.key.scope.Watching {
+		patch.Replace(chatview.StatusID, chatview.StatusLine(status))
+	}
 }
 
 // contain keeps a fault in one room from ending the process.

@@ -29,6 +29,8 @@ type roomKey struct {
 	id    string
 	view  chat.View
 	scope chatview.Scope
+	// reader is the owner or chat.AnyOperator. Their rooms are apart, since only the owner's outlasts supervision.
+	reader chat.Viewer
 }
 
 // NewRooms makes the rooms of a source.
@@ -36,26 +38,32 @@ func NewRooms(source ConversationSource, renders *Renders) *Rooms {
 	return &Rooms{source: source, renders: renders, rooms: map[roomKey]*room{}}
 }
 
-// Ticket admits a viewer to a view of a conversation.
+// Ticket asks for a view of a conversation.
 type Ticket struct {
-	Viewer chat.Viewer
-	// Conversation is as the viewer has just read it from the source, which proves that they may.
-	Conversation chat.Conversation
-	View         chat.View
-	Scope        chatview.Scope
+	Viewer         chat.Viewer
+	ConversationID string
+	View           chat.View
+	Scope          chatview.Scope
 	// After is the seq that their page shows, or negative for none.
 	After int64
 }
 
-// Join seats a viewer. They must Leave.
-func (rs *Rooms) Join(ticket Ticket) *Seat {
-	key := roomKey{id: ticket.Conversation.ID, view: ticket.View, scope: ticket.Scope}
-	seat := &Seat{cursor: ticket.After, behind: true, wake: make(chan struct{}, 1)}
-	if ticket.After > ticket.Conversation.Seq {
+// Join seats a viewer who may read the conversation. They must Leave.
+func (rs *Rooms) Join(ctx context.Context, ticket Ticket) (*Seat, error) {
+	conversation, leave, err := rs.source.Attend(ctx, ticket.Viewer, ticket.ConversationID)
+	if err != nil {
+		return nil, err
+	}
+	key := roomKey{id: conversation.ID, view: ticket.View, scope: ticket.Scope, reader: chat.AnyOperator()}
+	if ticket.Viewer.Owns(conversation) {
+		key.reader = chat.Viewer{ID: ticket.Viewer.ID}
+	}
+	seat := &Seat{cursor: ticket.After, behind: true, wake: make(chan struct{}, 1), leave: leave}
+	if ticket.After > conversation.Seq {
 		seat.cursor, seat.reset = -1, true
 	}
 	for seat.room == nil {
-		r := rs.find(key, ticket.Viewer)
+		r := rs.find(key)
 		<-r.ready
 		r.mu.Lock()
 		// A room that never opened tells its own first viewers why. One that has closed is replaced.
@@ -69,15 +77,15 @@ func (rs *Rooms) Join(ticket Ticket) *Seat {
 		}
 	}
 	seat.signal()
-	return seat
+	return seat, nil
 }
 
-func (rs *Rooms) find(key roomKey, viewer chat.Viewer) *room {
+func (rs *Rooms) find(key roomKey) *room {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	if rs.rooms[key] == nil {
 		ctx, cancel := context.WithCancel(context.Background())
-		r := &room{source: rs.source, viewer: viewer, key: key, ready: make(chan struct{}), cancel: cancel, seats: map[*Seat]struct{}{}}
+		r := &room{source: rs.source, key: key, ready: make(chan struct{}), cancel: cancel, seats: map[*Seat]struct{}{}}
 		rs.rooms[key] = r
 		go func() {
 			defer rs.remove(r)
@@ -97,8 +105,9 @@ func (rs *Rooms) remove(r *room) {
 
 // Seat is one viewer's place in a room.
 type Seat struct {
-	room *room
-	wake chan struct{}
+	room  *room
+	wake  chan struct{}
+	leave func()
 
 	// Guarded by the room's lock. While behind, the viewer's page is as of cursor.
 	events        []byte
@@ -155,7 +164,7 @@ func (s *Seat) Take() ([]byte, error) {
 	var patch Patch
 	r.screen.catchUp(&patch, s.cursor)
 	r.addFrame(&patch)
-	patch.Replace(chatview.StatusID, chatview.StatusLine(chatview.StatusOf(shown)))
+	r.showStatus(&patch, chatview.StatusOf(shown))
 	html, err := patch.Bytes()
 	if events = nil; s.reset {
 		events = AppendEvent(events, eventReset, NoID, []byte("reset"))
@@ -166,6 +175,7 @@ func (s *Seat) Take() ([]byte, error) {
 
 // Leave gives the seat up.
 func (s *Seat) Leave() {
+	s.leave()
 	r := s.room
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -18,11 +18,11 @@ func newRooms(source simulated) *stream.Rooms {
 }
 
 func (p *page) join(rooms *stream.Rooms, source simulated) *stream.Seat {
-	conversation, err := source.Conversation(context.Background(), owner, conversationID)
+	seat, err := rooms.Join(context.Background(), stream.Ticket{Viewer: owner, ConversationID: conversationID, After: p.cursor})
 	if err != nil {
 		p.t.Error(err)
 	}
-	return rooms.Join(stream.Ticket{Viewer: owner, Conversation: conversation, After: p.cursor})
+	return seat
 }
 
 // follow reads until ctx ends, taking a pause before each read.

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -111,3 +112,16 @@ func (s *site) begin(c *fiber.Ctx) {
 
 // Paths returns the app's URL helper.
 func Paths(c *fiber.Ctx) paths.Paths { return visitOf(c).Paths }
+
+// Asset guards an embedded file. It drops the headers that only a page needs, which would outweigh a small script.
+func Asset(c *fiber.Ctx) error {
+	if !strings.HasSuffix(c.Path(), ".svg") {
+		c.Response().Header.Del(fiber.HeaderContentSecurityPolicy)
+	}
+	c.Response().Header.Del(fiber.HeaderReferrerPolicy)
+	c.Response().Header.Del("Cross-Origin-Opener-Policy")
+	for name := range visitOf(c).Headers {
+		c.Response().Header.Del(name)
+	}
+	return c.Next()
+}

@@ -19,7 +19,7 @@ func Filter(c *fiber.Ctx) (chat.Filter, error) {
 	if !slices.Contains([]chat.Status{"", chat.Thinking, chat.Replying, chat.Waiting}, filter.Status) {
 		return chat.Filter{}, problem.Invalid("status", "The status filter must be thinking, replying or waiting.")
 	}
-	if !slices.Contains([]chat.Need{"", chat.NeedsApproval, chat.NeedsUnstick, chat.NeedsHuman, chat.NeedsRepair}, filter.Needs) {
+	if filter.Needs != "" && !slices.Contains(chat.Needs(), filter.Needs) {
 		return chat.Filter{}, problem.Invalid("needs", "The needs filter must be approval, stuck, asked or failed.")
 	}
 	return filter, nil

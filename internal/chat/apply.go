@@ -91,6 +91,9 @@ func (m *Message) updated(frame *Frame) *Message {
 			next.FirstTokenAt = frame.At
 		}
 	}
+	if frame.Sent != nil {
+		next.Sent = frame.Sent
+	}
 	if frame.Retry != nil {
 		next.Retries = append(slices.Clip(m.Retries), *frame.Retry)
 	}

@@ -3,7 +3,10 @@ package chat
 
 import (
 	"cmp"
+	"slices"
 	"time"
+
+	"github.com/shopspring/decimal"
 )
 
 // Status is what the AI of a conversation is doing.
@@ -22,7 +25,7 @@ const (
 // ReplyingFor is how long after its last answer text a conversation still counts as replying.
 const ReplyingFor = 2 * time.Second
 
-// Wait is what a thinking conversation is waiting on.
+// Wait is what a conversation is waiting on.
 type Wait string
 
 // The waits.
@@ -31,6 +34,8 @@ const (
 	OnReasoning  Wait = "reasoning"
 	OnNextToken  Wait = "next_token"
 	OnRetry      Wait = "retry"
+	// OnOperator is the one wait of an idle conversation: a person has taken over and owes an answer.
+	OnOperator Wait = "operator"
 )
 
 // Need is why a conversation needs a person. It is empty, and null in JSON, when it doesn't.
@@ -43,6 +48,9 @@ const (
 	NeedsHuman    Need = "asked"
 	NeedsRepair   Need = "failed"
 )
+
+// Needs lists the needs, most pressing first.
+func Needs() []Need { return []Need{NeedsApproval, NeedsUnstick, NeedsHuman, NeedsRepair} }
 
 // MarshalJSON writes no need as null.
 func (n Need) MarshalJSON() ([]byte, error) { return nullIfEmpty(string(n)) }
@@ -81,18 +89,27 @@ const (
 
 // Conversation is everything about a conversation but its messages, as of Seq.
 type Conversation struct {
-	ID            string    `json:"id"`
-	Seq           int64     `json:"seq"`
-	OwnerID       string    `json:"owner_id"`
-	Title         Optional  `json:"title"`
-	Status        Status    `json:"status"`
-	StatusSince   time.Time `json:"status_since"`
-	WaitingOn     Wait      `json:"waiting_on"`
-	Needs         Need      `json:"needs"`
-	Concerns      Concerns  `json:"concerns"`
-	Handler       Handler   `json:"handler"`
-	Supervised    bool      `json:"supervised"`
-	CurrentLeafID Optional  `json:"current_leaf_id"`
+	ID          string    `json:"id"`
+	Seq         int64     `json:"seq"`
+	OwnerID     string    `json:"owner_id"`
+	OwnerName   string    `json:"owner_name"`
+	Title       Optional  `json:"title"`
+	Status      Status    `json:"status"`
+	StatusSince time.Time `json:"status_since"`
+	WaitingOn   Wait      `json:"waiting_on"`
+	Needs       Need      `json:"needs"`
+	Concerns    Concerns  `json:"concerns"`
+	Handler     Handler   `json:"handler"`
+	// HandlerID and HandlerName are those of the operator who has taken over.
+	HandlerID   Optional `json:"handler_id"`
+	HandlerName Optional `json:"handler_name"`
+	Supervised  bool     `json:"supervised"`
+	// Model is that of the last turn, and ErrorCode says why it failed, if it did.
+	Model     Optional `json:"model"`
+	ErrorCode Optional `json:"error_code"`
+	// Spent is known only in a listing that asked for it.
+	Spent         *Spent   `json:"spent,omitempty"`
+	CurrentLeafID Optional `json:"current_leaf_id"`
 	// Category is the task category of the last message.
 	Category  string    `json:"task_category"`
 	CreatedAt time.Time `json:"created_at"`
@@ -104,6 +121,13 @@ type Conversation struct {
 	tip Optional
 }
 
+// Spent sums a conversation's finished requests.
+type Spent struct {
+	Cost decimal.Decimal `json:"cost"`
+	// Unknown counts the requests that Cost leaves out.
+	Unknown int `json:"unknown"`
+}
+
 // NewConversation is a conversation before its first frame.
 func NewConversation(id, ownerID string, at time.Time) Conversation {
 	return Conversation{ID: id, OwnerID: ownerID, Status: Waiting, Handler: ByAI, StatusSince: at, CreatedAt: at, ActiveAt: at}
@@ -111,6 +135,20 @@ func NewConversation(id, ownerID string, at time.Time) Conversation {
 
 // Busy reports whether a turn is running.
 func (c Conversation) Busy() bool { return c.Status != Waiting }
+
+// Urgency orders the dashboard: needs by precedence, then what a person handles, then what runs.
+// The conversations table computes the same.
+func (c Conversation) Urgency() int {
+	switch {
+	case c.Needs != "":
+		return 6 - slices.Index(Needs(), c.Needs)
+	case c.Handler == ByHuman:
+		return 2
+	case c.Busy():
+		return 1
+	}
+	return 0
+}
 
 // Change holds the fields of a conversation that a frame sets.
 type Change struct {
@@ -120,7 +158,11 @@ type Change struct {
 	Needs         Field[Need]     `json:"needs,omitzero"`
 	Concerns      Field[Concerns] `json:"concerns,omitzero"`
 	Handler       Field[Handler]  `json:"handler,omitzero"`
+	HandlerID     Field[Optional] `json:"handler_id,omitzero"`
+	HandlerName   Field[Optional] `json:"handler_name,omitzero"`
 	Supervised    Field[bool]     `json:"supervised,omitzero"`
+	Model         Field[Optional] `json:"model,omitzero"`
+	ErrorCode     Field[Optional] `json:"error_code,omitzero"`
 	CurrentLeafID Field[Optional] `json:"current_leaf_id,omitzero"`
 	Category      Field[string]   `json:"task_category,omitzero"`
 }
@@ -150,7 +192,11 @@ func (c Conversation) changed(change *Change, at time.Time) Conversation {
 	change.Needs.assign(&c.Needs)
 	change.Concerns.assign(&c.Concerns)
 	change.Handler.assign(&c.Handler)
+	change.HandlerID.assign(&c.HandlerID)
+	change.HandlerName.assign(&c.HandlerName)
 	change.Supervised.assign(&c.Supervised)
+	change.Model.assign(&c.Model)
+	change.ErrorCode.assign(&c.ErrorCode)
 	change.CurrentLeafID.assign(&c.CurrentLeafID)
 	change.Category.assign(&c.Category)
 	return c

@@ -25,6 +25,7 @@ type Frame struct {
 	MessageID      string  `json:"message_id,omitempty"`
 	TextDelta      string  `json:"text_delta,omitempty"`
 	ReasoningDelta string  `json:"reasoning_delta,omitempty"`
+	Sent           *Sent   `json:"sent,omitempty"`
 	Retry          *Retry  `json:"retry,omitempty"`
 	Outcome        Outcome `json:"outcome,omitempty"`
 	Ending         *Ending `json:"ending,omitempty"`
@@ -59,7 +60,7 @@ func Concerned(concerns Concerns) Frame {
 
 // OutputOnly reports whether the frame does nothing but add output to a reply.
 func (f *Frame) OutputOnly() bool {
-	return f.Type == MessageUpdate && f.Retry == nil && f.Outcome == ""
+	return f.Type == MessageUpdate && f.Sent == nil && f.Retry == nil && f.Outcome == ""
 }
 
 // Reshapes reports whether the frame can change which messages make up a branch.

@@ -79,8 +79,11 @@ type Message struct {
 
 // Details say where a reply came from and how it went.
 type Details struct {
+	// Author is the name of the operator who wrote the message.
+	Author string `json:"author,omitempty"`
 	Route
 	Ending
+	Sent         *Sent     `json:"sent,omitempty"`
 	Retries      []Retry   `json:"retries,omitempty"`
 	FirstTokenAt time.Time `json:"first_token_at,omitzero"`
 	EndedAt      time.Time `json:"ended_at,omitzero"`
@@ -94,6 +97,13 @@ type Route struct {
 	// Picked says that a person chose the model, not the category.
 	Picked bool   `json:"picked,omitempty"`
 	Why    string `json:"why,omitempty"`
+}
+
+// Sent says what a reply's model was given. The context itself is the reply's ancestors, which
+// never change, so it is rebuilt from them and checked against Digest.
+type Sent struct {
+	At     time.Time `json:"at"`
+	Digest string    `json:"digest"`
 }
 
 // Ending is what is known once a reply ends. Nil is unknown.

@@ -5,18 +5,46 @@ import (
 	"errors"
 )
 
-// Viewer is the person on whose behalf a conversation is read or changed.
-type Viewer struct {
-	ID string
-}
-
-// Filter selects a page of conversations. Its zero value is the viewer's latest.
+// Filter selects a page of conversations. Its zero value is the viewer's own, the latest first.
 type Filter struct {
+	// Everyone widens the list to all that the viewer may know of.
+	Everyone bool
+	// Triage puts the most urgent first, and says what each has spent.
+	Triage bool
 	Status Status
 	Needs  Need
+	// Query matches only what the viewer may read.
 	Query  string
 	Cursor string
 	Limit  int
+}
+
+// CountLimit is where counting idle conversations stops, so that its cost doesn't grow with history.
+const CountLimit = 1000
+
+// Counts say how many conversations have each status and each need.
+type Counts struct {
+	// Statuses[Waiting] is a lower bound once it reaches CountLimit.
+	Statuses map[Status]int
+	Needs    map[Need]int
+}
+
+// Add counts n more conversations.
+func (c *Counts) Add(status Status, need Need, n int) {
+	if c.Statuses == nil {
+		c.Statuses, c.Needs = map[Status]int{}, map[Need]int{}
+	}
+	if c.Statuses[status] += n; need != "" {
+		c.Needs[need] += n
+	}
+}
+
+// Needy is how many conversations need a person.
+func (c Counts) Needy() (total int) {
+	for _, n := range c.Needs {
+		total += n
+	}
+	return total
 }
 
 // Listing is a page of conversations.

@@ -111,8 +111,10 @@ func (t *topic) markStale() {
 }
 
 func (h *Hub) relist(ownerID, id string) {
-	for watch := range h.watches[ownerID] {
-		watch.note(id)
+	for _, owner := range [...]string{ownerID, anyOwner} {
+		for watch := range h.watches[owner] {
+			watch.note(id)
+		}
 	}
 }
 

@@ -133,7 +133,7 @@ func TestFeedsHereElsewhereAndAsleepAllReadTheWholeLog(t *testing.T) {
 	go f.database.Listen(f.ctx, func(notice db.Notice) { ready(); notified.Notice(notice) })
 	<-listening
 	subscribe := func(hub *live.Hub) chat.Feed {
-		feed := must(live.NewSource(f.store, hub).Subscribe(f.ctx, f.owner, r.lease.ConversationID, 0))
+		feed := must(live.NewSource(f.store, hub, live.NewPresence(f.store, hub)).Subscribe(f.ctx, f.owner, r.lease.ConversationID, 0))
 		must(feed.Next(f.ctx))
 		return feed
 	}

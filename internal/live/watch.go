@@ -8,6 +8,9 @@ import (
 // maxNoted is how many changed ids wait for a slow watcher before it is told that all may have changed.
 const maxNoted = 4096
 
+// anyOwner is the owner of a watch of all conversations.
+const anyOwner = "*"
+
 // watch collects the conversations of one owner that have changed.
 type watch struct {
 	hub     *Hub

@@ -26,7 +26,7 @@ type job struct {
 	lease chat.Lease
 	reply *chat.Message
 	route gateway.Route
-	// written says that only the commit was left to do.
+	// written says that there is a reply to run, and that only the commit was left to do.
 	written bool
 }
 
@@ -101,10 +101,11 @@ func (r *Runner) ask(ctx context.Context, cancel context.CancelCauseFunc, j job,
 		}))
 	})
 	defer pulse.stop()
-	written := 0
+	messages, written := prompt(history), 0
+	pen.Write(chat.Frame{Type: chat.MessageUpdate, MessageID: j.reply.ID, Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages)}})
 	answer, err := r.gateway.Chat(ctx, gateway.Call{
 		Route: j.route, UserID: j.lease.OwnerID, ConversationID: j.lease.ConversationID, MessageID: j.reply.ID,
-		Purpose: ledger.PurposeChat, Category: j.reply.Category, Messages: prompt(history),
+		Purpose: ledger.PurposeChat, Category: j.reply.Category, Messages: messages,
 	}, gateway.Observer{
 		Sending: pulse.sending,
 		Retry: func(retry gateway.Retry) {

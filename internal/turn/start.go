@@ -27,10 +27,12 @@ type Action string
 const (
 	// Send adds the text under Target, by default the current leaf, and a reply to it.
 	Send Action = "send"
-	// Regenerate adds a sibling of the reply Target.
+	// Regenerate adds a sibling of the reply Target, or a reply to the person's message Target.
 	Regenerate Action = "regenerate"
 	// Continue adds a child to the unfinished reply Target.
 	Continue Action = "continue"
+	// Replace cuts off the latest reply, if it still runs, and adds a sibling. Operators can ask for it too.
+	Replace Action = "replace"
 )
 
 // Request asks for a turn.
@@ -39,12 +41,15 @@ type Request struct {
 	// ConversationID is empty to start a conversation.
 	ConversationID string
 	Target         string
-	Text           string
+	// Shown says that Target is only the leaf that the page showed. Talk with an operator goes on
+	// from the current leaf instead, so that messages that cross don't fork it.
+	Shown bool
+	Text  string
 	// Category defaults to the conversation's last.
 	Category string
 	// Model is zero to follow the category.
 	Model provider.Ref
-	// Supervised applies to a new conversation.
+	// Supervised opens the conversation to operators. False never closes one.
 	Supervised bool
 	// Key, if given, makes a repeat of this request return the same turn.
 	Key string `json:"-"`
@@ -71,6 +76,7 @@ func (req Request) digest() []byte {
 }
 
 // Start stores the request and runs its turn in the background. When it fails, nothing is stored.
+// Where a person has taken over, the turn has no replies.
 func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (chat.Turn, error) {
 	if err := req.validate(); err != nil {
 		return chat.Turn{}, err
@@ -79,16 +85,17 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 		return chat.Turn{}, err
 	}
 	started, err := r.begin(ctx, viewer, req)
-	if err == nil {
+	switch {
+	case started.written && err == nil:
 		go r.run(started)
-		return started.turn, nil
-	}
-	if started.written && problem.Is(err, problem.Unavailable) {
+	case started.written && problem.Is(err, problem.Unavailable):
 		go r.runIfStored(started)
-	} else {
+	default:
 		r.busy.Done()
 	}
-	if req.Key == "" {
+	if err == nil {
+		return started.turn, nil
+	} else if req.Key == "" {
 		return chat.Turn{}, err
 	}
 	// Whatever stood in the way, a repeated request gets its first answer.
@@ -118,10 +125,13 @@ func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (jo
 		Category: category, Provider: j.route.Model.Provider, Model: j.route.Model.Model,
 		Picked: req.Model != provider.Ref{}, Why: j.route.Why,
 	}}}
-	write := func(tx *chatdb.Tx) error { return j.open(ctx, tx, req) }
-	if req.ConversationID == "" {
+	write := func(tx *chatdb.Tx) error { return j.open(ctx, tx, viewer, req) }
+	switch {
+	case req.ConversationID == "":
 		err = r.publish(r.store.Create(ctx, viewer, write))
-	} else {
+	case req.Action == Replace:
+		err = r.oversee(ctx, viewer, req.ConversationID, write)
+	default:
 		err = r.publish(r.store.Change(ctx, viewer, req.ConversationID, write))
 	}
 	return j, err
@@ -133,58 +143,4 @@ func (r *Runner) category(ctx context.Context, viewer chat.Viewer, req Request) 
 	}
 	conversation, err := r.store.Conversation(ctx, viewer, req.ConversationID)
 	return cmp.Or(conversation.Category, provider.Categories()[0]), err
-}
-
-// open writes the turn's first frames.
-func (j *job) open(ctx context.Context, tx *chatdb.Tx, req Request) (err error) {
-	j.turn.ConversationID, j.turn.After = tx.Conversation.ID, tx.Conversation.Seq
-	if j.lease, err = tx.StartTurn(ctx, j.turn); err != nil {
-		return err
-	}
-	change := chat.Change{CurrentLeafID: chat.To(chat.Optional(j.reply.ID)), Category: chat.To(j.reply.Category)}
-	if tx.Conversation.Seq == 0 {
-		change.Title, change.Supervised = chat.To(draftTitle(req.Text)), chat.To(req.Supervised)
-	}
-	if j.reply.ParentID, err = place(ctx, tx, req); err != nil {
-		return err
-	}
-	if err := tx.AddMessage(ctx, j.reply); err != nil {
-		return err
-	}
-	tx.Write(chat.Update(change))
-	tx.SetConcerns(func(c *chat.Concerns) { c.Failed = false })
-	tx.Write(chat.Became(chat.Thinking, chat.OnFirstToken))
-	j.written = true
-	return nil
-}
-
-// place returns the parent of the new reply, adding the person's message if the request has one.
-func place(ctx context.Context, tx *chatdb.Tx, req Request) (chat.Optional, error) {
-	if req.Action == Send {
-		parent := tx.Conversation.CurrentLeafID
-		if req.Target != "" && req.Target != string(parent) {
-			target, err := tx.Message(ctx, req.Target)
-			if err != nil {
-				return "", err
-			}
-			parent = chat.Optional(target.ID)
-		}
-		message := &chat.Message{
-			ID: chatdb.NewID(), ParentID: parent,
-			Role: chat.User, Parts: []chat.Part{{Kind: chat.TextPart, Text: chat.Clean(req.Text)}}, Outcome: chat.Complete,
-		}
-		return chat.Optional(message.ID), tx.AddMessage(ctx, message)
-	}
-	target, err := tx.Message(ctx, req.Target)
-	switch {
-	case err != nil:
-		return "", err
-	case target.Role != chat.Assistant:
-		return "", problem.New(problem.BadRequest, "That message is not a reply from the AI.")
-	case req.Action == Regenerate:
-		return target.ParentID, nil
-	case target.Outcome == chat.Complete:
-		return "", problem.New(problem.BadRequest, "That reply is complete, so there is nothing to continue.")
-	}
-	return chat.Optional(target.ID), nil
 }

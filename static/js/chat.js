@@ -2,7 +2,7 @@
 import { enableComposer } from "./composer.js";
 import { defineConnection } from "./connection.js";
 import { enableCopy } from "./copy.js";
-import { need, onHtmx } from "./dom.js";
+import { honourFormActions, keepFocus, need, onHtmx } from "./dom.js";
 import { follow } from "./follow.js";
 import { narrator } from "./narrate.js";
 import { definePatches } from "./patch.js";
@@ -14,27 +14,25 @@ enableCopy();
 const transcript = need("#transcript", HTMLElement);
 const box = need("#message", HTMLTextAreaElement);
 const toEnd = follow(transcript);
-const settlePending = enableComposer(toEnd);
+const settlePending = enableComposer(toEnd, "user");
 const narrate = narrator(transcript);
 
-/** @type {Element | null} */
-let focused = null;
-document.addEventListener("focusin", () => (focused = document.activeElement));
+honourFormActions();
+keepFocus(() => box);
 
 onHtmx("sseMessage", () => {
   settlePending();
   narrate();
   const title = `${need("h1", HTMLElement).textContent} · Glassbox`;
   if (document.title !== title) document.title = title;
-  // Stop, Retry and Continue go away once they have done their work.
-  if (focused && !focused.isConnected && document.activeElement === document.body) box.focus({ preventScroll: true });
 });
 
-// htmx only tracks the submit buttons that it has processed, and those in patches never are.
-/** @type {string | null | undefined} */
-let action;
-document.addEventListener("submit", (event) => (action = event.submitter?.getAttribute("formaction")), true);
-onHtmx("configRequest", (request) => (request.path = action ?? request.path));
+document.addEventListener("click", async (event) => {
+  const link = event.target instanceof Element && event.target.closest("a[data-panel]");
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  (await import("./panel.js")).showPanel(link);
+});
 
 function toLatestReply() {
   const reply = [...document.querySelectorAll("article")].at(-1);

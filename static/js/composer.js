@@ -12,16 +12,17 @@ const drafts = {
 /**
  * Makes the composer live: Enter sends, the message shows at once, and a draft is never lost.
  * @param {() => void} toEnd
+ * @param {string} role that of the messages that it sends
  * @returns {() => void} call it after each swap
  */
-export function enableComposer(toEnd) {
+export function enableComposer(toEnd, role) {
   const form = need("#composer", HTMLFormElement);
   const box = need("#message", HTMLTextAreaElement);
   const error = need("#composer-error", HTMLElement);
   const pending = need("#pending", HTMLElement);
   /** @param {string} name */
   const field = (name) => need(`#composer [name=${name}]`, HTMLInputElement);
-  const lastSent = () => [...document.querySelectorAll("article[data-role=user]")].at(-1)?.id;
+  const lastSent = () => [...document.querySelectorAll(`article[data-role=${role}]`)].at(-1)?.id;
   const draftKey = () => `glassbox:draft:${document.body.dataset.user}:${field("conversation").value}`;
 
   /** The text on its way to the server, which stays in the stored draft until it has arrived. */

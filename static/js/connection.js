@@ -14,6 +14,18 @@ const noDatabase = "Glassbox cannot reach its database.";
 
 /** @type {State} */
 let state = "";
+/** @type {((patch: string) => void) | undefined} */
+let holder;
+const releases = new EventTarget();
+
+/**
+ * Hands patches to a listener instead of the page. Called without one, it brings the page up to date.
+ * @param {(patch: string) => void} [listener]
+ */
+export function hold(listener) {
+  holder = listener;
+  if (!holder) releases.dispatchEvent(new Event("release"));
+}
 
 /**
  * @param {State} next
@@ -56,6 +68,7 @@ class Connection extends EventTarget {
     const { signal } = this.#closed;
     document.addEventListener("visibilitychange", () => this.#resume(), { signal });
     addEventListener("pageshow", (event) => event.persisted && this.#resume(), { signal });
+    releases.addEventListener("release", () => this.#resume(), { signal });
     addEventListener("pagehide", () => this.#pause(), { signal });
     addEventListener("focus", () => (state ? this.#resume() : claimSlot()), { signal });
     addEventListener("storage", () => this.#source && !hasSlot() && this.#later(pollPause), { signal });
@@ -116,6 +129,7 @@ class Connection extends EventTarget {
       if (event.lastEventId) this.#starved = 0;
       this.#alive();
       show("");
+      if (holder) return holder(event.data);
       const seq = event.lastEventId ? Number(event.lastEventId) : this.#cursor;
       if (seq < this.#cursor) return;
       this.#cursor = seq;

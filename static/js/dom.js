@@ -21,6 +21,31 @@ export function onHtmx(name, listener) {
 }
 
 /**
+ * Posts a form to the formaction of the button that was pressed. htmx only tracks the buttons that
+ * it has processed, and those in patches never are.
+ */
+export function honourFormActions() {
+  /** @type {string | null | undefined} */
+  let action;
+  document.addEventListener("submit", (event) => (action = event.submitter?.getAttribute("formaction")), true);
+  onHtmx("configRequest", (request) => request.elt instanceof HTMLFormElement && (request.path = action ?? request.path));
+}
+
+/**
+ * Buttons go away once they have done their work. This moves the focus on when that happens.
+ * @param {() => HTMLElement} next
+ */
+export function keepFocus(next) {
+  /** @type {Element | null} */
+  let focused = null;
+  document.addEventListener("focusin", () => (focused = document.activeElement));
+  onHtmx("sseMessage", () => {
+    const lost = focused && !focused.checkVisibility() && [document.body, focused].includes(document.activeElement ?? focused);
+    if (lost) next().focus({ preventScroll: true });
+  });
+}
+
+/**
  * Storage that a browser may refuse or fill up. What cannot be kept is done without.
  * @param {"localStorage" | "sessionStorage"} area
  */

@@ -29,7 +29,9 @@ export function narrator(transcript) {
   const loadedAt = Number(transcript.dataset.seq);
   /** @type {Set<string>} */
   const said = new Set();
-  let alert = "";
+  const alerts = () => [...document.querySelectorAll("[data-alert]")].map((alert) => alert.textContent ?? "");
+  let alerted = alerts();
+  let handler = "";
   /** @param {string} key */
   const first = (key) => !said.has(key) && Boolean(said.add(key));
 
@@ -42,7 +44,8 @@ export function narrator(transcript) {
       if (first(`start ${foot.id}`)) announce("Assistant is working on a reply.", true);
       foot.querySelectorAll(".attempt").forEach((attempt, i) => first(`${i} ${foot.id}`) && announce(attempt.textContent ?? "", true));
     } else if (first(`end ${foot.id}`)) {
-      announce(foot.querySelector(".verdict")?.textContent ?? "Reply finished.");
+      const ended = article.matches("[data-role=operator]") ? `${article.querySelector("h2")?.lastChild?.textContent} replied.` : "Reply finished.";
+      announce(foot.querySelector(".verdict")?.textContent ?? ended);
       const text = [...article.querySelectorAll(".answer")].map(spoken).join(" ").replace(/\s+/g, " ").trim();
       if (mode === "full" && text) announceReply(text);
     }
@@ -54,8 +57,11 @@ export function narrator(transcript) {
     for (const foot of transcript.querySelectorAll("article:not([data-role=user]) > .message-foot")) {
       if (!said.has(`end ${foot.id}`)) tell(foot);
     }
-    const now = document.querySelector("#status [data-alert]")?.textContent ?? "";
-    if (now && now !== alert) announce(now);
-    alert = now;
+    const now = alerts();
+    for (const alert of now) if (!alerted.includes(alert)) announce(alert);
+    alerted = now;
+    const was = handler;
+    handler = document.getElementById("oversight")?.dataset.handler ?? "";
+    if (was === "human" && handler === "ai") announce("The AI is answering again.");
   };
 }

@@ -1,6 +1,6 @@
 // The swap styles that the server's patches use. Each patch is a <template>.
 
-const morphing = {
+export const morphing = {
   callbacks: {
     /** @param {string} name */
     beforeAttributeUpdated: (name) => name !== "open",
@@ -37,7 +37,8 @@ const swaps = {
   tail: (target, content) => replaceTail(target, [...content.children]),
 };
 
-export function definePatches() {
+/** @param {(target: Element, content: DocumentFragment) => boolean} [intercept] says whether it has done a swap itself */
+export function definePatches(intercept) {
   htmx.defineExtension("patch", {
     isInlineSwap: (/** @type {string} */ style) => style in swaps,
     /**
@@ -47,8 +48,11 @@ export function definePatches() {
      */
     handleSwap(style, target, fragment) {
       const swap = swaps[style];
-      swap?.(/** @type {Element} */ (target), /** @type {HTMLTemplateElement} */ (fragment.firstChild).content);
-      return Boolean(swap);
+      if (!swap) return false;
+      const element = /** @type {Element} */ (target);
+      const { content } = /** @type {HTMLTemplateElement} */ (fragment.firstChild);
+      if (!intercept?.(element, content)) swap(element, content);
+      return true;
     },
   });
 }

@@ -11,9 +11,10 @@ import (
 
 // The ids of the fragments around the transcript.
 const (
-	StatusID = "status"
-	LiveID   = "live"
-	ListID   = "conversations"
+	StatusID    = "status"
+	LiveID      = "live"
+	ListID      = "conversations"
+	OversightID = "oversight"
 
 	titleID       = "title"
 	targetID      = "target"
@@ -43,6 +44,9 @@ func FrameOf(branch chat.Branch) Frame {
 
 // Fragments are the frame's components, by the ids of the elements that they replace.
 func (f Frame) Fragments(scope Scope) map[string]templ.Component {
+	if scope.Watching {
+		return nil
+	}
 	return map[string]templ.Component{titleID: title(f), targetID: target(scope, f)}
 }
 
@@ -66,10 +70,13 @@ func StatusOf(c chat.Conversation) Status {
 		status.Words = "Replying"
 	case chat.Thinking:
 		status.Words = "Thinking"
-		if on := waitWords(c.WaitingOn); on != "" {
+		if on := WaitWords(c); on != "" {
 			status.Words += ": " + on
 		}
 	case chat.Waiting:
+		if c.WaitingOn == chat.OnOperator {
+			status.Words = "Waiting for " + string(c.HandlerName)
+		}
 	}
 	if c.Needs == chat.NeedsUnstick {
 		status.Alert, status.Tone = "AI may be stuck", ui.Warning
@@ -77,8 +84,9 @@ func StatusOf(c chat.Conversation) Status {
 	return status
 }
 
-func waitWords(on chat.Wait) string {
-	switch on {
+// WaitWords says what a thinking conversation is waiting on.
+func WaitWords(c chat.Conversation) string {
+	switch c.WaitingOn {
 	case chat.OnFirstToken:
 		return "waiting for the first token"
 	case chat.OnNextToken:

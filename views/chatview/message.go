@@ -2,6 +2,7 @@
 package chatview
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,6 +16,18 @@ import (
 // Scope is all that a shared fragment may depend on besides its conversation.
 type Scope struct {
 	Paths paths.Paths
+	// Watching says that the transcript is on the dashboard, where it offers none of its owner's actions.
+	Watching bool
+	// Source is the dashboard's source= parameter, which its links must keep.
+	Source string
+}
+
+// branchURL opens the branch that holds a message, at that message.
+func (s Scope) branchURL(conversationID, messageID string) string {
+	if s.Watching {
+		return s.Paths.To("/dashboard", "source", s.Source, "c", conversationID, "leaf", messageID) + "#" + ArticleID(messageID)
+	}
+	return s.Paths.To("/c/"+conversationID, "leaf", messageID) + "#" + ArticleID(messageID)
 }
 
 // MessagesID is the id of the element that holds the articles.
@@ -45,6 +58,7 @@ type Message struct {
 type place struct {
 	scope          Scope
 	conversationID string
+	owner          string
 	number         int
 	leaf           bool
 	// position counts from 1 among siblings, of which there are count.
@@ -56,6 +70,7 @@ type place struct {
 func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 	m := Message{Message: branch.Messages[index], place: place{
 		scope: scope, conversationID: branch.Conversation.ID, number: index + 1, leaf: index == len(branch.Messages)-1,
+		owner: branch.Conversation.OwnerName,
 	}}
 	siblings := branch.Siblings[m.ID]
 	m.position, m.count = slices.Index(siblings, m.ID)+1, len(siblings)
@@ -81,10 +96,15 @@ func (m Message) partHTML(index int) string {
 }
 
 func (m Message) speaker() string {
-	if m.Role == chat.User {
-		return "You"
+	switch {
+	case m.Role == chat.Operator:
+		return cmp.Or(m.Author, "Someone") + " (operator)"
+	case m.Role != chat.User:
+		return "Assistant"
+	case m.scope.Watching:
+		return cmp.Or(m.owner, "User")
 	}
-	return "Assistant"
+	return "You"
 }
 
 func (m Message) headingID() string { return ArticleID(m.ID) + "-head" }
@@ -96,6 +116,17 @@ func (m Message) url(action string, query ...string) string {
 // rerunURL carries the reply's own route, which the composer's choice overrides where scripts run.
 func (m Message) rerunURL(action string) string {
 	return m.url(action, "model", PickedModel(m.Message), "category", m.Category)
+}
+
+// receiptURL is empty for another source's reply, whose ledger is not here.
+func (m Message) receiptURL() string {
+	switch {
+	case m.Role != chat.Assistant || m.scope.Source != "":
+		return ""
+	case m.scope.Watching:
+		return m.url("receipt")
+	}
+	return m.scope.Paths.To("/c/"+m.conversationID, "receipt", m.ID)
 }
 
 // PickedModel is the picker's value for the model of a reply, or empty if it was on Auto.

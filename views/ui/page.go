@@ -4,6 +4,8 @@ package ui
 import (
 	"strings"
 
+	"github.com/a-h/templ"
+
 	"glassbox/internal/account"
 	"glassbox/internal/paths"
 )
@@ -45,6 +47,8 @@ type navLink struct {
 func (p Page) mainLinks() []navLink {
 	links := []navLink{
 		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c")},
+		{"Dashboard", "/dashboard", "activity", p.within("/dashboard")},
+		{"About", "/about", "info", p.within("/about")},
 		{"Settings", "/settings", "settings", p.within("/settings")},
 	}
 	if p.User.Role == account.Admin {
@@ -57,5 +61,15 @@ func (p Page) adminLinks() []navLink {
 	return []navLink{
 		{label: "People", route: "/admin/people", current: p.within("/admin/people")},
 		{label: "Providers", route: "/admin/providers", current: p.within("/admin/providers")},
+		{label: "Settings", route: "/admin/settings", current: p.within("/admin/settings")},
+		{label: "Audit log", route: "/admin/audit", current: p.within("/admin/audit")},
 	}
+}
+
+// Current marks a link as the current one of its kind, like "page" or "true", if it is.
+func Current(is bool, kind string) templ.Attributes {
+	if !is {
+		return nil
+	}
+	return templ.Attributes{"aria-current": kind}
 }

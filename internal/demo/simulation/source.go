@@ -86,6 +86,12 @@ func (s *Source) Conversation(ctx context.Context, viewer chat.Viewer, id string
 	return branch.Conversation, err
 }
 
+// Attend checks that the viewer may read. Nobody is there to be told of it.
+func (s *Source) Attend(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, func(), error) {
+	branch, err := s.Snapshot(ctx, viewer, id, chat.View{})
+	return branch.Conversation, func() {}, err
+}
+
 // Snapshot reads one branch.
 func (s *Source) Snapshot(_ context.Context, viewer chat.Viewer, id string, view chat.View) (chat.Branch, error) {
 	s.mu.Lock()

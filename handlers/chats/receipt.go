@@ -1,0 +1,41 @@
+package chats
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/handlers/web"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+	"glassbox/internal/turn"
+	"glassbox/views/chatview"
+	"glassbox/views/receiptview"
+)
+
+func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationID, messageID string) (receiptview.Receipt, error) {
+	branch, err := h.Source.Snapshot(ctx, viewer, conversationID, chat.View{Leaf: messageID})
+	if err != nil {
+		return receiptview.Receipt{}, err
+	}
+	at := slices.IndexFunc(branch.Messages, func(m *chat.Message) bool { return m.ID == messageID })
+	if at < 0 || branch.Messages[at].Role != chat.Assistant {
+		return receiptview.Receipt{}, problem.New(problem.NotFound, "Only a reply from the AI has a receipt.")
+	}
+	receipt := receiptview.Receipt{Reply: branch.Messages[at], Now: chat.Now()}
+	receipt.Context, receipt.Exact = turn.Context(branch.Messages[:at], receipt.Reply)
+	receipt.Requests, err = h.Ledger.ReplyRequests(ctx, branch.Conversation.ID, messageID)
+	return receipt, err
+}
+
+// receiptPage serves everyone who may read the reply.
+func (h Handlers) receiptPage(c *fiber.Ctx) error {
+	id, messageID := c.Params("id"), c.Params("message")
+	receipt, err := h.receipt(c.UserContext(), web.Viewer(c), id, messageID)
+	if err != nil {
+		return err
+	}
+	back := web.Paths(c).To("/dashboard", "c", id) + "#" + chatview.ArticleID(messageID)
+	return web.Render(c, fiber.StatusOK, receiptview.Page(web.Page(c, "Receipt"), receipt, back))
+}

@@ -1,0 +1,60 @@
+package dashboard
+
+import (
+	"context"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/handlers/web"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+	"glassbox/internal/provider"
+	"glassbox/internal/turn"
+	"glassbox/views/dashview"
+)
+
+// act does something to the selected conversation. A page with scripts learns the result from its stream.
+func (h Handlers) act(do func(context.Context, chat.Viewer, string) error) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		v, err := h.visitOf(c)
+		switch {
+		case err != nil:
+		case v.Source != "":
+			err = problem.New(problem.Forbidden, "That source can only be watched.")
+		case v.Selected == "":
+			err = problem.New(problem.BadRequest, "Pick a conversation first.")
+		default:
+			err = do(c.UserContext(), v.viewer, v.Selected)
+		}
+		if err != nil && !web.IsHTMX(c) {
+			refusal := problem.From(err)
+			draft, _ := web.Draft(c)
+			return h.page(c, refusal.Code.Status(), dashview.Dashboard{ActionError: refusal.Message, Draft: chat.Clean(draft)})
+		} else if err != nil {
+			return err
+		}
+		if web.IsHTMX(c) && v.Leaf == "" {
+			return c.SendStatus(fiber.StatusNoContent)
+		}
+		v.Leaf = ""
+		return web.RedirectURL(c, v.URL("/dashboard")+"#pane")
+	}
+}
+
+func (h Handlers) retry(c *fiber.Ctx) error {
+	return h.act(func(ctx context.Context, viewer chat.Viewer, id string) error {
+		model, known := provider.ParseRef(c.FormValue("model"))
+		if !known {
+			return problem.Invalid("model", "That is not a model. Pick one from the list.")
+		}
+		_, err := h.Runner.Start(ctx, viewer, turn.Request{Action: turn.Replace, ConversationID: id, Model: model})
+		return err
+	})(c)
+}
+
+func (h Handlers) answer(c *fiber.Ctx) error {
+	return h.act(func(ctx context.Context, viewer chat.Viewer, id string) error {
+		text, key := web.Draft(c)
+		return h.Runner.Answer(ctx, viewer, id, text, key)
+	})(c)
+}

@@ -1,0 +1,24 @@
+// Opens and closes the side panel without reloading the conversation. Loaded on first use.
+import { need } from "./dom.js";
+
+/** @type {string | undefined} */
+let opener;
+let pushed = "";
+
+// Back and Forward lead to URLs that the server renders whole.
+addEventListener("popstate", () => location.search !== pushed && location.reload());
+
+/** @param {HTMLAnchorElement} link */
+export async function showPanel(link) {
+  const url = new URL(link.href);
+  const leaf = new URLSearchParams(location.search).get("leaf");
+  if (leaf) url.searchParams.set("leaf", leaf);
+  else url.searchParams.delete("leaf");
+  url.hash = "";
+  if (!link.closest("#panel")) opener = link.id;
+  await htmx.ajax("get", url.pathname + url.search, { target: "#panel", swap: "outerHTML" });
+  history.pushState(null, "", url);
+  pushed = location.search;
+  const panel = need("#panel", HTMLElement);
+  (panel.hidden ? (document.getElementById(opener ?? "") ?? need("#message", HTMLElement)) : panel).focus();
+}

@@ -1,0 +1,77 @@
+// Package receiptview shows where a reply came from: its route, context, requests, cost and timeline.
+package receiptview
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"glassbox/internal/chat"
+	"glassbox/internal/gateway/llm"
+	"glassbox/internal/ledger"
+	"glassbox/views/ui"
+)
+
+// Receipt is all that is known of one reply.
+type Receipt struct {
+	Reply *chat.Message
+	// Requests are its ledger rows, oldest first.
+	Requests []ledger.Row
+	Context  []llm.Message
+	// Exact says that Context matches the digest recorded when it was sent.
+	Exact bool
+	// Now ends the timeline of a reply that is still running.
+	Now time.Time
+}
+
+func (r Receipt) outcome() string {
+	return cmp.Or(string(r.Reply.Outcome), "still running")
+}
+
+func (r Receipt) tokens() string {
+	u := r.Reply.Usage
+	if u == nil {
+		return "unknown"
+	}
+	text := fmt.Sprintf("%d in, %d out", u.Input, u.Output)
+	if u.CacheRead > 0 {
+		text += fmt.Sprintf(", %d read from cache", u.CacheRead)
+	}
+	if u.CacheWrite > 0 {
+		text += fmt.Sprintf(", %d written to cache", u.CacheWrite)
+	}
+	return text
+}
+
+func money(cost *decimal.Decimal) string {
+	if cost == nil {
+		return "unknown"
+	}
+	return ui.Dollars(*cost)
+}
+
+func requestCost(row ledger.Row) string {
+	if row.Unserved {
+		return "not served"
+	}
+	return money(row.Cost)
+}
+
+func requestResult(row ledger.Row) string {
+	if row.ErrorCode != "" {
+		return string(row.Status) + ": " + row.ErrorCode
+	}
+	return string(row.Status)
+}
+
+func latency(d *time.Duration) string {
+	if d == nil {
+		return "unknown"
+	}
+	return ui.Duration(*d)
+}
+
+func size(message llm.Message) string { return strconv.Itoa(len([]rune(message.Text))) + " characters" }
