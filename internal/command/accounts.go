@@ -1,4 +1,3 @@
-// Package command holds what the command line's commands do, once their parts are wired.
 package command
 
 import (
@@ -15,6 +14,28 @@ import (
 	"glassbox/internal/account"
 	"glassbox/internal/auth"
 )
+
+func (p Program) addUser(ctx context.Context, l line) error {
+	role := l.String("role", "member", "admin, operator or member")
+	return p.onAccount(ctx, l, func(a Accounts, email string) error { return a.AddUser(ctx, email, *role) })
+}
+
+func (p Program) resetUser(ctx context.Context, l line) error {
+	return p.onAccount(ctx, l, func(a Accounts, email string) error { return a.ResetUser(ctx, email) })
+}
+
+func (p Program) createToken(ctx context.Context, l line) error {
+	name := l.String("name", "Command line", "what the token is for")
+	return p.onAccount(ctx, l, func(a Accounts, email string) error { return a.CreateToken(ctx, email, *name) })
+}
+
+func (p Program) onAccount(ctx context.Context, l line, do func(a Accounts, email string) error) error {
+	settings, email, err := l.parse()
+	if err != nil {
+		return err
+	}
+	return p.WithAccounts(ctx, settings, p.Log, func(a Accounts) error { return do(a, email) })
+}
 
 // Accounts runs the user and token commands.
 type Accounts struct {

@@ -6,8 +6,8 @@ import (
 	"runtime/pprof"
 )
 
-// Profiled runs work, and writes its CPU profile to a file if one is named.
-func Profiled(file string, work func() error) error {
+// profiled runs work, and writes its CPU profile to a file if one is named.
+func profiled(file string, work func() error) error {
 	if file == "" {
 		return work()
 	}

@@ -1,4 +1,4 @@
-// Package instance opens the database that the settings name, ready for use.
+// Package instance opens what the settings name: the database, ready for use, and the address to serve at.
 package instance
 
 import (
@@ -13,10 +13,14 @@ import (
 	"glassbox/internal/problem"
 )
 
+const reservedConnections = 3
+
 // Database is a migrated database, and the private Postgres behind it if there is one.
 type Database struct {
 	*db.DB
-	private *private.Server
+	// Reserved is a small pool for frames and leases, which never queue behind requests.
+	Reserved *db.DB
+	private  *private.Server
 }
 
 // ForServer waits for a database that isn't up yet. Only one server may use a private Postgres.
@@ -55,16 +59,21 @@ func open(ctx context.Context, settings config.Config, log *slog.Logger, start s
 	if d.DB, err = db.Open(url); err != nil {
 		return nil, err
 	}
+	if d.Reserved, err = d.Reserve(reservedConnections); err != nil {
+		return nil, err
+	}
 	if err := reach(func() error { return db.Translate(d.PingContext(ctx)) }); err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
 	return d, d.Migrate(ctx)
 }
 
-// Close closes the pool, and stops a private Postgres that no other process uses.
+// Close closes the pools, and stops a private Postgres that no other process uses.
 func (d *Database) Close() (err error) {
-	if d.DB != nil {
-		err = d.DB.Close()
+	for _, pool := range []*db.DB{d.Reserved, d.DB} {
+		if pool != nil {
+			err = errors.Join(err, pool.Close())
+		}
 	}
 	if d.private != nil {
 		err = errors.Join(err, d.private.Close())
