@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"glassbox/handlers/stream"
 	"glassbox/internal/chat"
 	"glassbox/internal/demo/simulation"
 )
@@ -14,18 +13,12 @@ const conversationID = "c1"
 
 var owner = chat.Viewer{ID: "owner"}
 
-// simulated leaves out the lists, which these tests don't read.
-type simulated struct {
-	*simulation.Source
-	lists
-}
-
-type lists struct{ stream.ConversationSource }
+type simulated = *simulation.Source
 
 func newSource() simulated {
 	source := simulation.NewSource()
-	source.Create(conversationID, owner.ID)
-	return simulated{Source: source}
+	source.Create(conversationID, owner)
+	return source
 }
 
 // story writes a random branching conversation, with random faults in its delivery.
@@ -40,12 +33,12 @@ type story struct {
 var tokens = []string{"word ", "**bold** ", "*half", " more* ", "\n\n", "\n- item", "\n```\n", "x := 1\n", "```\n", "\n| a | b |\n|---|---|\n", "| 1 | 2 |\n", "<b>", "\r"}
 
 func (s *story) step() {
-	if faults := []simulation.Fault{simulation.Drop, simulation.Double, simulation.Reorder, simulation.Stall}; s.random.IntN(5) == 0 {
+	if faults := simulation.Faults(); s.random.IntN(5) == 0 {
 		s.source.Strike(conversationID, faults[s.random.IntN(len(faults))])
 	}
 	switch roll := s.random.IntN(40); {
 	case s.open == nil && roll < 8 && len(s.replies) > 0:
-		s.leaf(s.replies[s.random.IntN(len(s.replies))].ID)
+		s.source.Append(conversationID, leaf(s.replies[s.random.IntN(len(s.replies))].ID))
 	case s.open == nil:
 		s.startTurn(roll)
 	case roll < 3:
@@ -64,7 +57,9 @@ func (s *story) step() {
 	time.Sleep(time.Duration(s.random.IntN(3)*s.random.IntN(40)) * time.Millisecond)
 }
 
+// startTurn appends all at once, as a turn's transaction does: no reader sees a message before it is on the branch.
 func (s *story) startTurn(roll int) {
+	var frames []chat.Frame
 	var parent chat.Optional
 	var earlier *chat.Message
 	if len(s.replies) > 0 && roll < 36 {
@@ -76,17 +71,17 @@ func (s *story) startTurn(roll int) {
 	} else {
 		question := &chat.Message{ID: fmt.Sprint("q", len(s.replies)), ParentID: parent, Role: chat.User, Outcome: chat.Complete,
 			Parts: []chat.Part{{Kind: chat.TextPart, Text: "Why?"}}}
-		s.source.Append(conversationID, chat.Frame{Type: chat.MessageFrame, Message: question})
+		frames = append(frames, chat.Frame{Type: chat.MessageFrame, Message: question})
 		parent = chat.Optional(question.ID)
 	}
 	s.open = &chat.Message{ID: fmt.Sprint("r", len(s.replies)), ParentID: parent, Role: chat.Assistant}
 	s.replies = append(s.replies, s.open)
-	s.source.Append(conversationID, chat.Frame{Type: chat.MessageFrame, Message: s.open}, chat.Became(chat.Thinking, chat.OnFirstToken))
-	s.leaf(s.open.ID)
+	frames = append(frames, chat.Frame{Type: chat.MessageFrame, Message: s.open}, chat.Became(chat.Thinking, chat.OnFirstToken), leaf(s.open.ID))
+	s.source.Append(conversationID, frames...)
 }
 
-func (s *story) leaf(id string) {
-	s.source.Append(conversationID, chat.Update(chat.Change{CurrentLeafID: chat.To(chat.Optional(id))}))
+func leaf(id string) chat.Frame {
+	return chat.Update(chat.Change{CurrentLeafID: chat.To(chat.Optional(id))})
 }
 
 func (s *story) end() {

@@ -2,20 +2,24 @@
 package simulation
 
 import (
-	"context"
+	"slices"
 	"sync"
 
 	"glassbox/internal/chat"
-	"glassbox/internal/problem"
 )
 
-// changesPerPage is small, so that readers meet paging.
-const changesPerPage = 3
+const (
+	// keptFrames is how many frames a log holds for replay. Past it the older half goes, and its floor rises.
+	keptFrames = 512
+	// maxFaults is how many faults wait for a frame. Any more are ignored.
+	maxFaults = 16
+)
 
-// Source holds simulated conversations.
+// Source holds simulated conversations. Beyond their messages, all that it keeps of each is bounded.
 type Source struct {
-	mu   sync.Mutex
-	logs map[string]*log
+	mu      sync.Mutex
+	logs    map[string]*log
+	watches map[*watch]struct{}
 }
 
 type log struct {
@@ -28,13 +32,16 @@ type log struct {
 }
 
 // NewSource makes an empty source.
-func NewSource() *Source { return &Source{logs: map[string]*log{}} }
+func NewSource() *Source { return &Source{logs: map[string]*log{}, watches: map[*watch]struct{}{}} }
 
-// Create adds an empty conversation.
-func (s *Source) Create(id, ownerID string) {
+// Create adds an empty conversation, which is private until a frame says otherwise.
+func (s *Source) Create(id string, owner chat.Viewer) {
+	conversation := chat.NewConversation(id, owner.ID, chat.Now())
+	conversation.OwnerName = owner.Name
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.logs[id] = &log{state: chat.State{Conversation: chat.NewConversation(id, ownerID, chat.Now())}, feeds: map[*feed]struct{}{}}
+	s.logs[id] = &log{state: chat.State{Conversation: conversation}, feeds: map[*feed]struct{}{}}
+	s.relist(conversation)
 }
 
 // Append adds frames to a conversation's log, and delivers them one by one.
@@ -43,17 +50,34 @@ func (s *Source) Append(id string, frames ...chat.Frame) {
 	defer s.mu.Unlock()
 	l := s.logs[id]
 	for _, frame := range frames {
-		frame.Seq, frame.ConversationID, frame.At = l.state.Conversation.Seq+1, id, chat.Now()
-		if frame.Message != nil {
-			frame.Message.Seq, frame.Message.CreatedAt = frame.Seq, frame.At
+		l.append(frame)
+		if frame.Type != chat.MessageUpdate {
+			s.relist(l.state.Conversation)
 		}
-		l.state, l.frames = chat.Apply(l.state, frame), append(l.frames, frame)
-		var fault Fault
-		if len(l.faults) > 0 {
-			fault, l.faults = l.faults[0], l.faults[1:]
-		}
-		for feed := range l.feeds {
+	}
+}
+
+func (l *log) append(frame chat.Frame) {
+	frame.Seq, frame.ConversationID, frame.At = l.state.Conversation.Seq+1, l.state.Conversation.ID, chat.Now()
+	if frame.Message != nil {
+		message := *frame.Message
+		message.Seq, message.CreatedAt = frame.Seq, frame.At
+		frame.Message = &message
+	}
+	if len(l.frames) == keptFrames {
+		l.frames, l.floor = slices.Delete(l.frames, 0, keptFrames/2), l.floor+keptFrames/2
+	}
+	l.state, l.frames = chat.Apply(l.state, frame), append(l.frames, frame)
+	var fault Fault
+	if len(l.faults) > 0 {
+		fault, l.faults = l.faults[0], l.faults[1:]
+	}
+	for feed := range l.feeds {
+		// No fault can hide the end of supervision, since it isn't left to delivery.
+		if feed.viewer.Reads(l.state.Conversation) {
 			feed.deliver(frame, fault)
+		} else {
+			feed.end(errPrivate)
 		}
 	}
 }
@@ -62,7 +86,9 @@ func (s *Source) Append(id string, frames ...chat.Frame) {
 func (s *Source) Strike(id string, fault Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.logs[id].faults = append(s.logs[id].faults, fault)
+	if l := s.logs[id]; len(l.faults) < maxFaults {
+		l.faults = append(l.faults, fault)
+	}
 }
 
 // Prune forgets a conversation's frames so far, so that no earlier cursor can be served.
@@ -73,63 +99,14 @@ func (s *Source) Prune(id string) {
 	l.frames, l.floor = nil, l.state.Conversation.Seq
 }
 
-func (s *Source) find(viewer chat.Viewer, id string) (*log, error) {
-	if l := s.logs[id]; l != nil && l.state.Conversation.OwnerID == viewer.ID {
-		return l, nil
-	}
-	return nil, problem.New(problem.NotFound, "That conversation does not exist, or it was deleted.")
-}
-
-// Conversation reads a conversation without its messages.
-func (s *Source) Conversation(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, error) {
-	branch, err := s.Snapshot(ctx, viewer, id, chat.View{})
-	return branch.Conversation, err
-}
-
-// Attend checks that the viewer may read. Nobody is there to be told of it.
-func (s *Source) Attend(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, func(), error) {
-	branch, err := s.Snapshot(ctx, viewer, id, chat.View{})
-	return branch.Conversation, func() {}, err
-}
-
-// Snapshot reads one branch.
-func (s *Source) Snapshot(_ context.Context, viewer chat.Viewer, id string, view chat.View) (chat.Branch, error) {
+// Delete forgets a conversation, and ends its feeds.
+func (s *Source) Delete(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l, err := s.find(viewer, id)
-	if err != nil {
-		return chat.Branch{}, err
+	l := s.logs[id]
+	delete(s.logs, id)
+	for feed := range l.feeds {
+		feed.end(errMissing)
 	}
-	branch, found := chat.BranchOf(l.state, view)
-	if !found {
-		return chat.Branch{}, problem.New(problem.NotFound, "That message does not exist, or it was deleted.")
-	}
-	return branch, nil
-}
-
-// MessagesAfter reads a page of the messages that changed after a seq.
-func (s *Source) MessagesAfter(_ context.Context, viewer chat.Viewer, id string, after int64) (chat.Changes, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l, err := s.find(viewer, id)
-	if err != nil {
-		return chat.Changes{}, err
-	}
-	return chat.ChangesOf(l.state, after, changesPerPage), nil
-}
-
-// Subscribe follows the frames after a seq.
-func (s *Source) Subscribe(_ context.Context, viewer chat.Viewer, id string, after int64) (chat.Feed, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l, err := s.find(viewer, id)
-	if err != nil {
-		return nil, err
-	}
-	f := &feed{source: s, log: l, wake: make(chan struct{}, 1)}
-	if f.unservable = after < l.floor || after > l.state.Conversation.Seq; !f.unservable {
-		f.queue = append(f.queue, l.frames[after-l.floor:]...)
-	}
-	l.feeds[f] = struct{}{}
-	return f, nil
+	s.relist(l.state.Conversation)
 }
