@@ -6,7 +6,10 @@ const list = need("#list", HTMLElement);
 /** @type {Element | undefined} the latest list, while it waits for the reader to leave */
 let waiting;
 
-const inUse = () => list.contains(document.activeElement) || (matchMedia("(hover: hover)").matches && list.matches(":hover"));
+// After a touch, :hover stays on although nothing is there.
+let touched = false;
+list.addEventListener("pointerover", (event) => (touched = event.pointerType === "touch"));
+const inUse = () => list.contains(document.activeElement) || (!touched && list.matches(":hover"));
 
 /** @param {ParentNode} root */
 export const rowsOf = (root) => [...root.querySelectorAll(".row")];

@@ -34,6 +34,12 @@ func (tab *Tab) Click(target Locator) {
 	tab.run("clicking "+target.description, chromedp.MouseClickXY(at.X, at.Y))
 }
 
+// Hover moves the mouse onto an element.
+func (tab *Tab) Hover(target Locator) {
+	tab.t.Helper()
+	tab.pointAt(target)
+}
+
 // DoubleClick clicks twice in one place, with no pause.
 func (tab *Tab) DoubleClick(target Locator) {
 	tab.t.Helper()
