@@ -47,7 +47,7 @@ func TestOperatorTakesOverAStuckReplyAndHandsBack(t *testing.T) {
 	member.WaitTextIn(oversight, "Supervised: operators can read every branch")
 	member.WaitTextIn(statusLine, "AI may be stuck")
 	operator.WaitTextIn(rows, "member My printer is dead AI may be stuck")
-	operator.WaitTextIn(rows, "waiting for the next token default/scripted-model $0.00 handled by AI")
+	operator.WaitTextIn(rows, "waiting for the next token default/scripted-model cost pending handled by AI")
 	operator.WaitUntil(`document.title == "(1) Dashboard · Glassbox"`)
 	operatorHears.WaitSpoken("member: AI may be stuck.")
 	equal(t, "times the operator heard of it", countContaining(operatorHears.Announced(), "stuck"), 1)

@@ -177,12 +177,17 @@ func needOf(c chat.Conversation) (string, ui.Tone) {
 	return words, tone
 }
 
+// spent never shows as zero what is only not known yet.
 func spent(c chat.Conversation) string {
 	switch s := c.Spent; {
 	case s == nil, s.Unknown > 0 && s.Cost.IsZero():
 		return "cost unknown"
 	case s.Unknown > 0:
 		return ui.Dollars(s.Cost) + " + unknown"
+	case c.Busy() && s.Cost.IsZero():
+		return "cost pending"
+	case c.Busy():
+		return ui.Dollars(s.Cost) + " so far"
 	default:
 		return ui.Dollars(s.Cost)
 	}
