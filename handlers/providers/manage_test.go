@@ -76,6 +76,21 @@ func TestChangingModelsAndTheDefault(t *testing.T) {
 	f.same("ledger", f.ledger(), "test ok, test ok")
 }
 
+func TestAModelsOwnStuckThreshold(t *testing.T) {
+	f := newFixture(t, "")
+	f.add("acme")
+	form := f.admin.Get(root).Follow("Edit acme/small").Want(200, "the server's default: 30 s")
+	for _, bad := range []string{"0", "601", "1.5", "soon"} {
+		refused := form.Submit("Save", "stuck_seconds", bad).WantInvalid("stuck_seconds", "from 1 to 600")
+		f.same("the typed threshold", refused.Value("stuck_seconds"), bad)
+	}
+	form = form.Submit("Save", "stuck_seconds", "45").Want(200, "Stuck after45 s").Follow("Edit acme/small")
+	f.same("the stored threshold", form.Value("stuck_seconds"), "45")
+	f.same("route", f.routed(), "acme/small 1 2 <nil> 0 45s")
+	form.Submit("Save", "stuck_seconds", "").Want(200)
+	f.same("route", f.routed(), "acme/small 1 2 <nil> 0 30s")
+}
+
 func TestEnvironmentProviderIsReadOnly(t *testing.T) {
 	f := newFixture(t, "env")
 	list := f.admin.Get(root).Want(200, "GLASSBOX_PROVIDER_URL", f.upstream.url, "API key set")

@@ -20,8 +20,8 @@ const (
 	// minWindow catches a window given in thousands.
 	minWindow = 256
 	maxWindow = 1_000_000_000
-	// maxFirstTokenSeconds is when a driver gives up on a silent provider anyway.
-	maxFirstTokenSeconds = 600
+	// maxSilentSeconds is when a driver gives up on a silent provider anyway.
+	maxSilentSeconds = 600
 )
 
 // plainPrice has no exponent, with which a few characters could make a number of any size.
@@ -53,6 +53,7 @@ func formOf(model provider.Model) providerview.Model {
 		InputPrice: priceText(model.Prices.Input), OutputPrice: priceText(model.Prices.Output),
 		CacheReadPrice: priceText(model.Prices.CacheRead), CacheWritePrice: priceText(model.Prices.CacheWrite),
 		ContextWindow: countText(model.ContextWindow), FirstTokenSeconds: countText(int(model.FirstTokenAfter.Seconds())),
+		StuckSeconds: countText(int(model.StuckAfter.Seconds())),
 	}
 }
 
@@ -76,7 +77,7 @@ func typedModel(c *fiber.Ctx) providerview.Model {
 		ID:         c.FormValue("model"),
 		InputPrice: field("input_price"), OutputPrice: field("output_price"),
 		CacheReadPrice: field("cache_read_price"), CacheWritePrice: field("cache_write_price"),
-		ContextWindow: field("context_window"), FirstTokenSeconds: field("first_token_seconds"),
+		ContextWindow: field("context_window"), FirstTokenSeconds: field("first_token_seconds"), StuckSeconds: field("stuck_seconds"),
 		PriceUnknown: field("price_unknown") != "", MakeDefault: field("make_default") != "",
 	}
 }
@@ -93,13 +94,15 @@ func parseModel(form providerview.Model) (provider.Model, error) {
 	if form.ContextWindow == "" && form.Preset.Local {
 		badWindow = problem.Invalid("context_window", "Give the window that the server really runs this model with.")
 	}
-	seconds, badSeconds := parseCount("first_token_seconds", form.FirstTokenSeconds, 1, maxFirstTokenSeconds)
+	stuck, badStuck := parseCount("stuck_seconds", form.StuckSeconds, 1, maxSilentSeconds)
+	firstToken, badFirstToken := parseCount("first_token_seconds", form.FirstTokenSeconds, 1, maxSilentSeconds)
 	return provider.Model{
 		Ref:             provider.Ref{Provider: form.Name, Model: form.ID},
 		Prices:          provider.Prices{Input: input, Output: output, CacheRead: cacheRead, CacheWrite: cacheWrite},
 		ContextWindow:   window,
-		FirstTokenAfter: time.Duration(seconds) * time.Second,
-	}, cmp.Or(badInput, badOutput, badCacheRead, badCacheWrite, badWindow, badSeconds)
+		StuckAfter:      time.Duration(stuck) * time.Second,
+		FirstTokenAfter: time.Duration(firstToken) * time.Second,
+	}, cmp.Or(badInput, badOutput, badCacheRead, badCacheWrite, badWindow, badStuck, badFirstToken)
 }
 
 func parsePrice(field, text string, required bool) (*decimal.Decimal, error) {

@@ -64,7 +64,7 @@ func (h *Handlers) saveModel(c *fiber.Ctx, s subject) error {
 	if err := provider.CheckModelID(form.ID); err != nil {
 		return err
 	}
-	before, stored := s.Model(form.ID)
+	_, stored := s.Model(form.ID)
 	form.Subject, form.Stored = s.view(), stored
 	model, err := parseModel(form)
 	if err != nil {
@@ -74,7 +74,6 @@ func (h *Handlers) saveModel(c *fiber.Ctx, s subject) error {
 	if !stored {
 		return h.addModel(c, s, model, form)
 	}
-	model.StuckAfter = before.StuckAfter
 	if err := h.setup.SaveModel(c.UserContext(), model, false); err != nil {
 		return err
 	}
@@ -116,7 +115,7 @@ func (h *Handlers) renderModel(c *fiber.Ctx, status int, form providerview.Model
 	if err != nil {
 		return err
 	}
-	form.OnlyChoice = current.IsZero()
+	form.OnlyChoice, form.DefaultStuckAfter = current.IsZero(), h.setup.StuckAfter()
 	title := "Set up " + form.ID
 	if form.Stored {
 		title = "Edit " + provider.Ref{Provider: form.Name, Model: form.ID}.String()

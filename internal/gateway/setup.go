@@ -33,6 +33,9 @@ func NewSetup(catalog *Catalog, gateway *Gateway) *Setup {
 	return &Setup{store: catalog.store, catalog: catalog, gateway: gateway}
 }
 
+// StuckAfter is the threshold of models that have none of their own.
+func (s *Setup) StuckAfter() time.Duration { return s.catalog.stuckAfter }
+
 // Providers lists every provider, the environment's first.
 func (s *Setup) Providers(ctx context.Context) ([]provider.Provider, error) {
 	stored, err := s.store.Providers(ctx)

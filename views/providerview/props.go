@@ -4,6 +4,7 @@ package providerview
 import (
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -79,7 +80,9 @@ type Model struct {
 	Stored                                                   bool
 	InputPrice, OutputPrice, CacheReadPrice, CacheWritePrice string
 	PriceUnknown                                             bool
-	ContextWindow, FirstTokenSeconds                         string
+	ContextWindow, StuckSeconds, FirstTokenSeconds           string
+	// DefaultStuckAfter holds where StuckSeconds is empty.
+	DefaultStuckAfter time.Duration
 	// OnlyChoice is true while there is no default model, so that this one has to become it.
 	OnlyChoice  bool
 	MakeDefault bool
@@ -153,6 +156,13 @@ func (m Model) windowHint() string {
 	}
 	return "Optional."
 }
+
+func (m Model) stuckHint() string {
+	return "Optional. After this long with no progress, a reply is flagged “AI may be stuck”. If empty, the server's default: " +
+		seconds(m.DefaultStuckAfter) + " s (GLASSBOX_STUCK_AFTER)."
+}
+
+func seconds(d time.Duration) string { return strconv.FormatFloat(d.Seconds(), 'f', -1, 64) }
 
 func keyState(p provider.Provider) string {
 	if p.SealedKey == nil {
