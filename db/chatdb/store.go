@@ -19,7 +19,12 @@ type Store struct {
 	db *db.DB
 	// origin marks this process's notices, which it need not act on.
 	origin string
+	onNeed NeedHook
 }
+
+// NeedHook runs inside a transaction that leaves a conversation with a need other than the one that it
+// found. It gets the conversation as that transaction leaves it, title included. Its error undoes the transaction.
+type NeedHook func(ctx context.Context, tx *sqlx.Tx, conversation chat.Conversation) error
 
 // New makes a store.
 func New(database *db.DB) *Store {
@@ -28,7 +33,12 @@ func New(database *db.DB) *Store {
 
 // Using returns the same store on another pool.
 func (s *Store) Using(database *db.DB) *Store {
-	return &Store{db: database, origin: s.origin}
+	return &Store{db: database, origin: s.origin, onNeed: s.onNeed}
+}
+
+// OnNeed returns the same store, calling hook whenever a conversation comes to need a person.
+func (s *Store) OnNeed(hook NeedHook) *Store {
+	return &Store{db: s.db, origin: s.origin, onNeed: hook}
 }
 
 // NewID makes an id that sorts by time, which keeps indexes compact.

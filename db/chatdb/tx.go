@@ -77,8 +77,14 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 		if err := begin(&t); err != nil {
 			return err
 		}
+		needed := t.Conversation.Needs
 		if err := fn(&t); err != nil || len(t.frames) == 0 {
 			return err
+		}
+		if needs := t.Conversation.Needs; needs != "" && needs != needed && s.onNeed != nil {
+			if err := s.onNeed(ctx, tx, t.Conversation); err != nil {
+				return err
+			}
 		}
 		verdicts, err := s.append(ctx, tx, []Entry{{Lease: t.lease(""), Frames: t.frames, forkSeq: t.Conversation.ForkSeq}})
 		if err == nil && verdicts[0] != Committed {
