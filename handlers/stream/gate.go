@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"glassbox/internal/chat"
 )
@@ -31,8 +32,9 @@ type Gate struct {
 	feed   chat.Feed
 	cursor int64
 	// known is the highest seq that the source has shown to exist.
-	known  int64
-	counts Counts
+	known int64
+
+	passed, dropped, backfilled, resets atomic.Int64
 }
 
 // OpenGate follows a conversation after a cursor.
@@ -47,8 +49,10 @@ func OpenGate(ctx context.Context, source ConversationSource, viewer chat.Viewer
 // Close ends the subscription.
 func (g *Gate) Close() { g.feed.Close() }
 
-// Counts reports the frames passed, dropped and backfilled so far.
-func (g *Gate) Counts() Counts { return g.counts }
+// Counts reports the frames passed, dropped and backfilled so far. Any goroutine may call it.
+func (g *Gate) Counts() Counts {
+	return Counts{Passed: g.passed.Load(), Dropped: g.dropped.Load(), Backfilled: g.backfilled.Load(), Resets: g.resets.Load()}
+}
 
 // SkipTo moves the cursor on to state that the viewer has read by itself.
 func (g *Gate) SkipTo(seq int64) { g.cursor = max(g.cursor, seq) }
@@ -79,18 +83,18 @@ func (g *Gate) admit(frames []chat.Frame) []chat.Frame {
 		seq := frames[i].Seq
 		g.known = max(g.known, seq)
 		if seq != g.cursor+1 {
-			g.counts.Dropped++
+			g.dropped.Add(1)
 			if intact {
 				passed, intact = frames[:i:i], false
 			}
 			continue
 		}
 		g.cursor++
-		g.counts.Passed++
 		if !intact {
 			passed = append(passed, frames[i])
 		}
 	}
+	g.passed.Add(int64(len(passed)))
 	return passed
 }
 
@@ -109,7 +113,7 @@ func (g *Gate) backfill(ctx context.Context) (Step, error) {
 		page.Deleted = append(cover.Deleted, page.Deleted...)
 		cover = page
 	}
-	g.counts.Backfilled += cover.Seq - g.cursor
+	g.backfilled.Add(cover.Seq - g.cursor)
 	g.cursor = cover.Seq
 	return Step{Seq: g.cursor, Cover: &cover}, nil
 }
@@ -125,6 +129,6 @@ func (g *Gate) reset(ctx context.Context) (Step, error) {
 	}
 	g.feed.Close()
 	g.feed, g.cursor, g.known = feed, conversation.Seq, conversation.Seq
-	g.counts.Resets++
+	g.resets.Add(1)
 	return Step{Seq: g.cursor, Reset: true}, nil
 }

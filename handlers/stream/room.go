@@ -29,6 +29,7 @@ type room struct {
 	mu     sync.Mutex
 	err    error
 	seats  map[*Seat]struct{}
+	gate   *Gate
 	latest chat.Branch
 	// reshaped and reset say what happened since the last render.
 	reshaped, reset bool
@@ -70,7 +71,7 @@ func (r *room) open(ctx context.Context, renders *Renders) (gate *Gate, err erro
 	if gate, r.err = OpenGate(ctx, r.source, r.key.reader, r.key.id, r.latest.Conversation.Seq); r.err != nil {
 		return nil, r.err
 	}
-	r.screen = newScreen(r.key.scope, renders, r.latest)
+	r.gate, r.screen = gate, newScreen(r.key.scope, renders, r.latest)
 	r.frame, r.status = chatview.FrameOf(r.latest), chatview.StatusOf(r.latest.Conversation)
 	return gate, nil
 }

@@ -173,6 +173,18 @@ func (s *Seat) Take() ([]byte, error) {
 	return AppendEvent(events, eventPatch, shown.Seq, html), err
 }
 
+// Gated returns the branch as the room's gate has let it through, and what that gate has done.
+// An error means that the room has closed.
+func (s *Seat) Gated() (chat.Branch, Counts, error) {
+	r := s.room
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.err != nil {
+		return chat.Branch{}, Counts{}, r.err
+	}
+	return r.latest, r.gate.Counts(), nil
+}
+
 // Leave gives the seat up.
 func (s *Seat) Leave() {
 	s.leave()
