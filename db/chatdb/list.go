@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 	"time"
@@ -38,9 +39,16 @@ func (s *Store) List(ctx context.Context, viewer chat.Viewer, filter chat.Filter
 			where.add("(c.active_at, c.id) < (%s, %s)", at, id)
 		}
 	}
+	// A generic plan takes a bound LIMIT for a tenth of the table, and scans it. So each part has a
+	// literal one, rounded up to keep the statements few.
+	var parts []string
+	for _, part := range searchable(viewer, filter, &where) {
+		parts = append(parts, fmt.Sprintf("(SELECT * FROM conversations c WHERE %s AND %s ORDER BY %s LIMIT %d)",
+			where.String(), part, order, 1<<bits.Len(uint(filter.Limit))))
+	}
 	limit := where.bind(filter.Limit + 1)
 	found, err := selectJSON[chat.Conversation](ctx, s.db, `SELECT `+columns+`
-		FROM (SELECT * FROM conversations c WHERE `+where.String()+` ORDER BY `+order+` LIMIT `+limit+`) c,
+		FROM (SELECT * FROM (`+strings.Join(parts, " UNION ALL ")+`) c ORDER BY `+order+` LIMIT `+limit+`) c,
 		LATERAL (SELECT seq FROM logs WHERE id = c.id LIMIT 1) l ORDER BY `+order, where.args...)
 	for i := range found {
 		found[i] = viewer.Sees(found[i])
@@ -73,12 +81,23 @@ func matching(viewer chat.Viewer, filter chat.Filter) conditions {
 		where.add("c.urgency > 0 AND c.status = %s", filter.Status)
 	}
 	if filter.Needs != "" {
-		where.add("c.urgency = %s", chat.Conversation{Needs: filter.Needs}.Urgency())
+		// A literal, since how many conversations have each urgency decides the plan.
+		where.add("c.urgency = " + strconv.Itoa(chat.Conversation{Needs: filter.Needs}.Urgency()))
 	}
 	if filter.Query != "" {
 		where.add("(c.supervised OR c.owner_id = %s) AND strpos(lower(c.title), lower(%s)) > 0", viewer.ID, chat.Clean(filter.Query))
 	}
 	return where
+}
+
+// searchable splits a search of everyone's conversations into the two sets that the viewer may read.
+// Each has an index, so others' private conversations are not even visited.
+func searchable(viewer chat.Viewer, filter chat.Filter, where *conditions) []string {
+	if filter.Query == "" || !filter.Everyone || !viewer.Operator {
+		return []string{"true"}
+	}
+	id := where.bind(viewer.ID)
+	return []string{"c.owner_id = " + id, "c.supervised AND c.owner_id <> " + id}
 }
 
 // Counts counts the viewer's own conversations, or with everyone all that they may know of.

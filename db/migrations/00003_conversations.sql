@@ -27,6 +27,7 @@ CREATE TABLE conversations (
 CREATE INDEX conversations_by_urgency ON conversations (urgency DESC, active_at DESC, id DESC);
 CREATE INDEX conversations_by_owner_urgency ON conversations (owner_id, urgency DESC, active_at DESC, id DESC);
 CREATE INDEX conversations_by_owner ON conversations (owner_id, active_at DESC, id DESC);
+CREATE INDEX conversations_supervised ON conversations (urgency DESC, active_at DESC, id DESC) WHERE supervised;
 
 -- The head of each conversation's log. Every commit rewrites these rows, so they are narrow, index
 -- nothing that changes, and leave room on their page.
