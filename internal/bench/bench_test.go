@@ -7,9 +7,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"glassbox/internal/chat"
 )
 
 func TestATrialNoticesLostAndDoubledTokens(t *testing.T) {
@@ -49,6 +52,20 @@ func TestEachTokenIsTimedWhenItHasArrivedWhole(t *testing.T) {
 	r.receive("cdd", 50*time.Millisecond)
 	if p50, p99 := trial.latency("", 50).value, trial.latency("", 99).value; p50 != 10 || p99 != 48 {
 		t.Errorf("p50 is %v and p99 is %v; want 10 and 48", p50, p99)
+	}
+}
+
+func TestAStatusChangeIsTimedToTheEventThatFirstShowsIt(t *testing.T) {
+	start := time.Now()
+	at := func(milliseconds time.Duration) time.Time { return start.Add(milliseconds * time.Millisecond) }
+	p := &probes{ids: []string{"a"}, shown: map[string][]statusChange{}, made: [][]statusChange{
+		{{chat.Replying, at(100)}, {chat.Thinking, at(2100)}, {chat.Replying, at(4000)}},
+	}}
+	for _, event := range []statusChange{{chat.Thinking, at(0)}, {chat.Thinking, at(110)}, {chat.Replying, at(400)}, {chat.Thinking, at(2150)}} {
+		p.note(`<li id="r-other"><span data-status="waiting"></span></li><li id="r-a"><span data-status="`+string(event.status)+`">`, event.at)
+	}
+	if delays, unshown := p.delays(); !slices.Equal(delays, []time.Duration{300 * time.Millisecond, 50 * time.Millisecond}) || unshown != 1 {
+		t.Errorf("the delays are %v, with %d never shown", delays, unshown)
 	}
 }
 

@@ -28,8 +28,14 @@ func proxyChat(url string) chatFunc {
 
 // chat starts a conversation through /v1/chat, and returns its id once the reply is complete.
 func (g *instance) chat(ctx context.Context, message string, receive func(string)) (id string, err error) {
+	return g.chatIn(ctx, "", message, receive)
+}
+
+// chatIn is chat in the given conversation.
+func (g *instance) chatIn(ctx context.Context, conversation, message string, receive func(string)) (id string, err error) {
 	var fault string
-	last, err := postForEvents(ctx, g.url+"/v1/chat", g.token, fmt.Sprintf(`{"message":%q}`, message), func(data string) {
+	body := fmt.Sprintf(`{"session_id":%q,"message":%q}`, conversation, message)
+	last, err := postForEvents(ctx, g.url+"/v1/chat", g.token, body, func(data string) {
 		switch gjson.Get(data, "type").Str {
 		case "chunk":
 			receive(gjson.Get(data, "text").Str)

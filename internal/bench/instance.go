@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +15,10 @@ import (
 	"strings"
 	"time"
 
-	_ "github.com/lib/pq"
 	"golang.org/x/sys/unix"
 
+	"glassbox/db"
+	"glassbox/db/dbseed"
 	"glassbox/db/private"
 	"glassbox/internal/scripted"
 )
@@ -60,13 +60,13 @@ func withInstance(ctx context.Context, opts options, providerURL string, use fun
 		return err
 	}
 	defer func() { err = errors.Join(err, g.stop()) }()
-	if _, err := g.run(g.password+"\n", "user", "add", email, "--role", "admin"); err != nil {
+	if err := g.addUser(email, "admin"); err != nil {
 		return err
 	}
 	if g.token, err = g.run("", "token", "create", email); err != nil {
 		return err
 	}
-	if err := g.inspectPostgres(ctx); err != nil {
+	if err := g.withDatabase(ctx, func(pool *db.DB) error { return g.inspectPostgres(ctx, pool) }); err != nil {
 		return err
 	}
 	return use(g)
@@ -88,22 +88,36 @@ func (g *instance) run(input string, args ...string) (string, error) {
 	return strings.TrimSpace(string(output)), err
 }
 
-// inspectPostgres finds the postmaster, and makes sure that commits reach the disk.
-func (g *instance) inspectPostgres(ctx context.Context) (err error) {
+// addUser makes an account with the instance's password.
+func (g *instance) addUser(address, role string) error {
+	_, err := g.run(g.password+"\n", "user", "add", address, "--role", role)
+	return err
+}
+
+// seed stores a history beside the running server.
+func (g *instance) seed(ctx context.Context, history dbseed.History, tables ...dbseed.Table) error {
+	return g.withDatabase(ctx, func(pool *db.DB) error { return history.Fill(ctx, pool, tables...) })
+}
+
+func (g *instance) withDatabase(ctx context.Context, use func(*db.DB) error) (err error) {
 	postgres, err := private.Attach(ctx, g.dataDir, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, postgres.Close()) }()
-	pool, err := sql.Open("postgres", postgres.URL())
+	pool, err := db.Open(postgres.URL())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, pool.Close()) }()
+	return use(pool)
+}
 
+// inspectPostgres finds the postmaster, and makes sure that commits reach the disk.
+func (g *instance) inspectPostgres(ctx context.Context, pool *db.DB) error {
 	var durable bool
 	var folder string
-	err = pool.QueryRowContext(ctx, `SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') = 'on',
+	err := pool.QueryRowContext(ctx, `SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') = 'on',
 		current_setting('data_directory'), split_part(current_setting('server_version'), ' ', 1)`).Scan(&durable, &folder, &g.postgresVersion)
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -150,7 +149,7 @@ func (t *trial) overlapping() (count int) {
 	return count
 }
 
-// latencies returns every token's time from the provider's write to the client's read, in order of size.
+// latencies returns every token's time from the provider's write to the client's read.
 func (t *trial) latencies() []time.Duration {
 	var all []time.Duration
 	for _, r := range t.replies {
@@ -158,6 +157,5 @@ func (t *trial) latencies() []time.Duration {
 			all = append(all, read-time.Duration(r.written[i].Load()))
 		}
 	}
-	slices.Sort(all)
 	return all
 }

@@ -40,7 +40,7 @@ func pageScenario(ctx context.Context, opts options) (rows []row, err error) {
 		if err != nil {
 			return err
 		}
-		browser, err := g.signIn(ctx)
+		browser, err := g.signIn(ctx, email)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func pageScenario(ctx context.Context, opts options) (rows []row, err error) {
 }
 
 // signIn submits the sign-in form, and returns a client that holds the session.
-func (g *instance) signIn(ctx context.Context) (*http.Client, error) {
+func (g *instance) signIn(ctx context.Context, address string) (*http.Client, error) {
 	jar, _ := cookiejar.New(nil) // It cannot fail without options.
 	client := &http.Client{Jar: jar}
 	form, err := download(ctx, client, g.url+"/login", "identity")
@@ -76,7 +76,7 @@ func (g *instance) signIn(ctx context.Context) (*http.Client, error) {
 			fields.Set(attribute(input, "name"), attribute(input, "value"))
 		}
 	}
-	fields.Set("email", email)
+	fields.Set("email", address)
 	fields.Set("password", g.password)
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
 	response, err := fetch(ctx, client, http.MethodPost, g.url+"/login", header, fields.Encode())

@@ -3,11 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 // row is one measured figure, and perhaps its target.
@@ -20,6 +23,14 @@ type row struct {
 
 func figure(name string, value float64, unit string) row {
 	return row{name: name, value: value, unit: unit}
+}
+
+// millisecondsAt is a percentile of the times, by nearest rank. Of none it is NaN, which misses any target.
+func millisecondsAt(percentile int, times []time.Duration) float64 {
+	if len(times) == 0 {
+		return math.NaN()
+	}
+	return slices.Sorted(slices.Values(times))[(len(times)*percentile+99)/100-1].Seconds() * 1e3
 }
 
 func (r row) atMost(limit float64) row {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -26,11 +26,17 @@ const (
 type stage struct {
 	*httptest.Server
 	current atomic.Pointer[trial]
+	probes  atomic.Pointer[probes]
 }
 
 func newStage() *stage {
 	s := &stage{}
-	s.Server = httptest.NewServer(scripted.New(func(request scripted.Request) scripted.Reply { return s.current.Load().script(request) }))
+	s.Server = httptest.NewServer(scripted.New(func(request scripted.Request) scripted.Reply {
+		if strings.HasPrefix(request.Last(), probePrefix) {
+			return s.probes.Load().script(request)
+		}
+		return s.current.Load().script(request)
+	}))
 	return s
 }
 
@@ -145,11 +151,7 @@ func (t *trial) delivery(side string) []row {
 }
 
 func (t *trial) latency(side string, percentile int) row {
-	milliseconds := math.NaN()
-	if sorted := t.latencies(); len(sorted) > 0 {
-		milliseconds = sorted[(len(sorted)*percentile+99)/100-1].Seconds() * 1e3
-	}
-	return figure(fmt.Sprintf("%s: provider to client, p%d", side, percentile), milliseconds, "ms")
+	return figure(fmt.Sprintf("%s: provider to client, p%d", side, percentile), millisecondsAt(percentile, t.latencies()), "ms")
 }
 
 func (t *trial) perToken(name string, cpu time.Duration) row {
