@@ -42,6 +42,7 @@ func (h Handlers) Mount(router fiber.Router) {
 	v1.Get("/conversations/:id", h.conversation)
 	v1.Get("/conversations/:id/messages", h.messages)
 	v1.Get("/conversations/:id/stream", h.frames)
+	v1.Get("/conversations/:id/ws", h.socket)
 	v1.Post("/conversations/:id/stop", h.act(h.Runner.Stop))
 	v1.Post("/conversations/:id/takeover", h.act(h.Runner.TakeOver))
 	v1.Post("/conversations/:id/release", h.act(h.Runner.Release))
@@ -50,6 +51,7 @@ func (h Handlers) Mount(router fiber.Router) {
 	v1.Post("/conversations/:id/ask", h.act(h.Runner.AskForHuman))
 	v1.Delete("/conversations/:id/ask", h.act(h.Runner.Withdraw))
 	v1.Delete("/conversations/:id/supervision", h.act(h.Runner.EndSupervision))
+	v1.Get("/events", h.events)
 	v1.Get("/ledger", h.ledger)
 }
 

@@ -3,11 +3,9 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/gofiber/fiber/v2"
 
-	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
@@ -93,53 +91,4 @@ func everyone(c *fiber.Ctx) (bool, error) {
 		return false, problem.New(problem.Forbidden, "scope=all needs the operator role.")
 	}
 	return true, nil
-}
-
-func (h Handlers) frames(c *fiber.Ctx) error {
-	after, err := count("after", cmp.Or(c.Get("Last-Event-ID"), c.Query("after")))
-	if err != nil {
-		return err
-	}
-	viewer := web.Viewer(c)
-	conversation, leave, err := h.Source.Attend(c.UserContext(), viewer, c.Params("id"))
-	if err != nil {
-		return err
-	}
-	// That only settles the status. The stream's own subscription attends from here on.
-	leave()
-	return h.Streams.Serve(c, web.Pass(c), func(ctx context.Context, w *stream.Writer) {
-		w.KeepAlive(ctx, keepAliveEvery, keepAlive)
-		var events []byte
-		h.relayFrames(ctx, viewer, conversation.ID, after, func(frames []chat.Frame) {
-			events = events[:0]
-			for i := range frames {
-				data, _ := json.Marshal(&frames[i]) // A frame holds nothing that can fail to encode.
-				events = stream.AppendEvent(events, "", frames[i].Seq, data)
-			}
-			w.Send(events)
-		})
-	})
-}
-
-// relayFrames passes a conversation's frames on until that is no longer possible.
-func (h Handlers) relayFrames(ctx context.Context, viewer chat.Viewer, id string, after int64, send func([]chat.Frame)) {
-	gate, err := stream.OpenGate(ctx, h.Source, viewer, id, after)
-	if err != nil {
-		return
-	}
-	defer gate.Close()
-	for {
-		step, err := gate.Next(ctx)
-		if problem.Is(err, problem.NotFound) {
-			send([]chat.Frame{{Seq: after + 1, Type: chat.ConversationFrame, ConversationID: id, At: chat.Now(), Deleted: true}})
-		}
-		if err != nil {
-			return
-		}
-		if after = step.Seq; step.Frames == nil {
-			// Whole messages are not frames: the client fetches them itself.
-			step.Frames = []chat.Frame{{Type: "reset", Seq: step.Seq}}
-		}
-		send(step.Frames)
-	}
 }

@@ -30,6 +30,8 @@ type Config struct {
 	StuckAfter time.Duration
 	// TrustedProxies are CIDR ranges.
 	TrustedProxies []string
+	// RemoteURL, without its /v1, and RemoteToken name a backend for the dashboard to watch. Both are set, or neither.
+	RemoteURL, RemoteToken string
 }
 
 // setting is one variable and, unless it is a secret that a process list would show, its flag.
@@ -59,6 +61,9 @@ func (c *Config) settings() []setting {
 			usage: "report a reply that makes no progress for `DURATION`", set: into(&c.StuckAfter, duration)},
 		{variable: "GLASSBOX_TRUSTED_PROXIES", flag: "trusted-proxies",
 			usage: "believe the X-Forwarded headers from this `LIST` of IP addresses and CIDR ranges", set: into(&c.TrustedProxies, ranges)},
+		{variable: "GLASSBOX_REMOTE_URL", flag: "remote-url",
+			usage: "let the dashboard watch the backend at `URL`, whose token is GLASSBOX_REMOTE_TOKEN", set: into(&c.RemoteURL, remoteURL)},
+		{variable: "GLASSBOX_REMOTE_TOKEN", set: into(&c.RemoteToken, trimmed(provider.CheckKey))},
 	}
 }
 
@@ -105,7 +110,7 @@ func Parse(flags *flag.FlagSet, args []string, getenv func(string) string) (Conf
 		}
 	}
 	if len(faults) == 0 {
-		faults = append(faults, c.checkProvider())
+		faults = append(faults, c.checkProvider(), c.checkRemote())
 		if c.DataDir == "" {
 			c.DataDir, err = defaultDataDir(runtime.GOOS, os.Geteuid() == 0, getenv)
 			faults = append(faults, err)
@@ -139,6 +144,16 @@ func (c *Config) checkProvider() error {
 		return errors.New("GLASSBOX_PROVIDER_URL: needed with GLASSBOX_MODEL, to say where that model is served")
 	case c.ProviderURL == "" && c.ProviderKey != "":
 		return errors.New("GLASSBOX_PROVIDER_URL: needed with GLASSBOX_PROVIDER_KEY, to say whose key it is")
+	}
+	return nil
+}
+
+func (c *Config) checkRemote() error {
+	switch {
+	case c.RemoteURL != "" && c.RemoteToken == "":
+		return errors.New("GLASSBOX_REMOTE_TOKEN: needed with GLASSBOX_REMOTE_URL, to sign in to that backend")
+	case c.RemoteURL == "" && c.RemoteToken != "":
+		return errors.New("GLASSBOX_REMOTE_URL: needed with GLASSBOX_REMOTE_TOKEN, to say whose token it is")
 	}
 	return nil
 }

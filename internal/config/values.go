@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"glassbox/internal/paths"
+	"glassbox/internal/provider"
 )
 
 // No error here quotes a URL or a key: either can hold a password.
@@ -73,6 +74,11 @@ func databaseURL(text string) (string, error) {
 func baseURL(text string) (string, error) {
 	_, err := paths.New(text, "")
 	return strings.TrimRight(text, "/"), err
+}
+
+func remoteURL(text string) (string, error) {
+	address, err := provider.CleanBaseURL(text)
+	return strings.TrimSuffix(address, "/v1"), err
 }
 
 func duration(text string) (time.Duration, error) {
