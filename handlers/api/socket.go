@@ -24,8 +24,6 @@ const (
 	// closeRefused plus an HTTP status is the close code of a stream whose permission has ended.
 	closeRefused        = 4000
 	maxCloseReasonBytes = 123
-	// A client has nothing to say, so little is read.
-	maxClientMessageBytes = 4 << 10
 )
 
 func (h Handlers) socket(c *fiber.Ctx) error {
@@ -76,11 +74,10 @@ func (h Handlers) relaySocket(ctx context.Context, cancel context.CancelCauseFun
 	_ = conn.WriteControl(websocket.CloseMessage, farewell(ctx, err), time.Now().Add(closeWait))
 }
 
-// awaitDeparture answers pings, and returns once the client has closed, broken off or fallen silent.
+// awaitDeparture answers pings, discards messages, and returns once the client has closed, broken off or fallen silent.
 func awaitDeparture(conn *websocket.Conn) error {
 	heard := func(string) error { return conn.SetReadDeadline(time.Now().Add(socketSilence)) }
 	conn.SetPongHandler(heard)
-	conn.SetReadLimit(maxClientMessageBytes)
 	err := heard("")
 	for err == nil {
 		_, _, err = conn.NextReader()

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"glassbox/internal/chat"
 )
 
@@ -61,9 +59,6 @@ func (c *conversation) UnmarshalJSON(data []byte) error {
 	if w.Concerns.Need() != w.Needs {
 		c.Concerns = concernsOf(w.Needs)
 	}
-	if w.Spent != nil && !plausible(w.Spent.Cost) {
-		c.Spent = nil
-	}
 	return nil
 }
 
@@ -79,7 +74,7 @@ func (m *message) UnmarshalJSON(data []byte) error {
 		return cmp.Or(err, errRecord)
 	}
 	m.Message = w.Message
-	m.ID, m.ParentID, m.Ending = messageID(w.ID), messageID(w.ParentID), checked(w.Ending)
+	m.ID, m.ParentID = messageID(w.ID), messageID(w.ParentID)
 	if m.Text() != w.Said || m.Reasoning() != w.Thought {
 		m.Parts = slices.DeleteFunc(
 			[]chat.Part{{Kind: chat.ReasoningPart, Text: w.Thought}, {Kind: chat.TextPart, Text: w.Said}},
@@ -117,10 +112,7 @@ func decodeFrame(data []byte) (frame chat.Frame, usable bool) {
 		}
 	case chat.MessageUpdate:
 		frame.MessageID, frame.TextDelta, frame.ReasoningDelta = messageID(w.MessageID), chat.Clean(w.TextDelta), chat.Clean(w.ReasoningDelta)
-		frame.Sent, frame.Retry, frame.Outcome = w.Sent, w.Retry, w.Outcome
-		if w.Ending != nil {
-			frame.Ending = new(checked(*w.Ending))
-		}
+		frame.Sent, frame.Retry, frame.Outcome, frame.Ending = w.Sent, w.Retry, w.Outcome, w.Ending
 		usable = validID(w.MessageID)
 	case chat.StatusFrame, chat.ConversationFrame:
 		frame.Deleted = w.Deleted
@@ -152,16 +144,3 @@ func concernsOf(need chat.Need) chat.Concerns {
 }
 
 func clean(text chat.Optional) chat.Optional { return chat.Optional(chat.Clean(string(text))) }
-
-func checked(ending chat.Ending) chat.Ending {
-	if ending.Cost != nil && !plausible(*ending.Cost) {
-		ending.Cost = nil
-	}
-	return ending
-}
-
-// plausible refuses an amount like 1e999999999, which a page would spend minutes writing out.
-func plausible(amount decimal.Decimal) bool {
-	const maxDigits = 64
-	return amount.Exponent() <= maxDigits && amount.Exponent() >= -maxDigits
-}
