@@ -38,7 +38,7 @@ var (
 )
 
 func down(why string) error {
-	return problem.New(problem.Unavailable, "The remote backend is down: %s. This page recovers by itself once it is back.", why)
+	return problem.New(problem.Unavailable, "The remote backend is down: %s. Its conversations show here again once it is back.", why)
 }
 
 // client makes requests with the token. It follows no redirect and uses no proxy, so the token goes to one host.

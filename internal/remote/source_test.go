@@ -104,7 +104,9 @@ func TestOutagesAreToldAndTheFeedOutlastsThem(t *testing.T) {
 	list := func() error { _, err := source.List(ctx, operator, everyone); return err }
 
 	text := "start"
+	eventually(ctx, t, "the first socket", func() bool { return len(requestsFor(backend, "/ws")) > 0 })
 	for _, fault := range []func(){proxy.Refuse, proxy.BlackHole} {
+		cursor := state.Conversation.Seq
 		fault()
 		backend.Append("c", chat.Delta("m", " missed", ""))
 		told(ctx, t, watch, "the outage", func() bool { return list() != nil })
@@ -115,15 +117,18 @@ func TestOutagesAreToldAndTheFeedOutlastsThem(t *testing.T) {
 				t.Errorf("while it is down: %v", err)
 			}
 		}
+		sockets := len(requestsFor(backend, "/ws"))
 		// The half-open connections stay so.
 		proxy.Restore()
 		told(ctx, t, watch, "the recovery", func() bool { return list() == nil })
 		text += " missed"
 		awaitText(text)
-		resumed := fmt.Sprint("/ws?after=", state.Conversation.Seq)
-		eventually(ctx, t, "a socket from the cursor", func() bool {
-			return len(requestsFor(backend, resumed))+len(requestsFor(backend, fmt.Sprint("/ws?after=", state.Conversation.Seq-1))) > 0
-		})
+		eventually(ctx, t, "a new socket", func() bool { return len(requestsFor(backend, "/ws")) > sockets })
+		// The poll may have moved the cursor past the missed frame first.
+		resumed := requestsFor(backend, "/ws")[sockets]
+		if !strings.HasSuffix(resumed, fmt.Sprint("after=", cursor)) && !strings.HasSuffix(resumed, fmt.Sprint("after=", cursor+1)) {
+			t.Errorf("from the cursor %d the feed asked for %s", cursor, resumed)
+		}
 		backend.Append("c", chat.Delta("m", " live", ""))
 		text += " live"
 		awaitText(text)
