@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help run build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
+.PHONY: help run demo build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -20,6 +20,9 @@ help: ## List these targets
 
 run: build ## Build and serve; needs only Go
 	./glassbox serve $(ARGS)
+
+demo: build ## Serve a throwaway Glassbox with simulated users; needs Postgres installed, but no key
+	./glassbox demo $(ARGS)
 
 build: ## Build ./glassbox
 	go build -o glassbox .

@@ -15,9 +15,12 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofiber/fiber/v2"
+
 	"glassbox/db"
 	"glassbox/db/accountdb"
 	"glassbox/db/chatdb"
+	"glassbox/db/demodb"
 	"glassbox/db/gatewaydb"
 	"glassbox/handlers"
 	"glassbox/handlers/accounts"
@@ -30,6 +33,7 @@ import (
 	"glassbox/internal/auth"
 	"glassbox/internal/command"
 	"glassbox/internal/config"
+	"glassbox/internal/demo"
 	"glassbox/internal/gateway"
 	"glassbox/internal/instance"
 	"glassbox/internal/live"
@@ -49,7 +53,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	program := command.Program{Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Serve: serve, WithAccounts: withAccounts}
+	program := command.Program{Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Serve: serve, Demo: serveDemo, WithAccounts: withAccounts}
 	if err := program.Run(ctx, os.Args[1:]); err != nil && !errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "glassbox:", err)
 		os.Exit(1)
@@ -75,7 +79,7 @@ func serve(ctx context.Context, settings config.Config, forget bool, log *slog.L
 		return err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
-	listener, err := instance.Listen(settings.Addr)
+	listener, err := instance.Listen(settings.Addr, false)
 	if err != nil {
 		return err
 	}
@@ -88,13 +92,52 @@ func serve(ctx context.Context, settings config.Config, forget bool, log *slog.L
 	if err != nil {
 		return err
 	}
+	app, err := handlers.NewApp(site, newAreas(site, e))
+	if err != nil {
+		return err
+	}
 	greeting := "Glassbox is serving at " + site.Paths.Absolute("/")
 	if link, err := site.Auth.SetupLink(ctx); err != nil {
 		return err
 	} else if link != "" {
 		greeting += "\nOpen this one-time link to make the admin account:\n" + link
 	}
-	return run(ctx, listener, site, newAreas(site, e), e, greeting, shutdownGrace)
+	return run(ctx, listener, app, e, greeting, shutdownGrace, log)
+}
+
+func serveDemo(ctx context.Context, settings config.Config, anyPort bool, log *slog.Logger) (err error) {
+	listener, err := instance.Listen(settings.Addr, anyPort)
+	if err != nil {
+		return err
+	}
+	database, err := instance.ForDemo(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, database.Close()) }()
+	site, e, err := open(ctx, database, listener.Addr(), settings, log)
+	if err != nil {
+		return err
+	}
+	simulated, err := demo.Open(ctx, demo.Parts{
+		Auth: site.Auth, Setup: gateway.NewSetup(e.models.catalog, e.models.gateway),
+		Runner: e.runner, Chats: e.store, History: demodb.New(database.DB), Log: log,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, simulated.Close()) }()
+	site.Demo, e.loops = true, append(e.loops, simulated.Run)
+	areas := newAreas(site, e)
+	app, err := handlers.NewApp(site, areas)
+	if err != nil {
+		return err
+	}
+	link := areas.Accounts.MountDemoLink(app.Group(site.Paths.Prefix()), simulated.AdminID)
+	greeting := "The demo is serving at " + site.Paths.Absolute("/") +
+		"\nIts users and models are simulated, and its data goes when it stops. Open this link to sign in:\n" + site.Paths.Absolute(link)
+	// Some simulated replies never finish, so none is waited for.
+	return run(ctx, listener, app, e, greeting, 0, log)
 }
 
 func forgetKeys(ctx context.Context, database *instance.Database, settings config.Config, log *slog.Logger) error {
@@ -203,11 +246,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 }
 
 // run starts the loops and serves until ctx ends. Running replies then get until grace is over.
-func run(ctx context.Context, listener net.Listener, site handlers.Site, areas handlers.Areas, e engine, greeting string, grace time.Duration) error {
-	app, err := handlers.NewApp(site, areas)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, listener net.Listener, app *fiber.App, e engine, greeting string, grace time.Duration, log *slog.Logger) (err error) {
 	// The loops outlast the signal, since replies that are finishing need them.
 	running, stopRunning := context.WithCancel(context.Background())
 	var background sync.WaitGroup
@@ -223,12 +262,12 @@ func run(ctx context.Context, listener net.Listener, site handlers.Site, areas h
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
-		site.Log.Info("stopping once running replies have finished", "at_most", grace)
+		log.Info("stopping once running replies have finished", "at_most", grace)
 	}
 	e.runner.Drain(grace)
 	e.streams.Close()
 	if err := app.ShutdownWithTimeout(time.Second); err != nil {
-		site.Log.Info("closed connections that were still open")
+		log.Info("closed connections that were still open")
 	}
 	return err
 }

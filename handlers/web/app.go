@@ -34,6 +34,8 @@ type Config struct {
 	TrustedProxies []string
 	// Headers go on every response.
 	Headers map[string]string
+	// Demo labels every page as simulated, and keeps the cookies apart from a real Glassbox's.
+	Demo bool
 }
 
 type site struct {

@@ -17,7 +17,7 @@ const compressFrom = 1024
 // Page gathers what the layout needs. It takes the waiting flash message, unless htmx is asking.
 func Page(c *fiber.Ctx, title string) ui.Page {
 	v := visitOf(c)
-	return ui.Page{Title: title, Paths: v.Paths, User: v.user, CSRF: mask(v.csrf), URL: currentPage(c), Flash: takeFlash(c)}
+	return ui.Page{Title: title, Paths: v.Paths, User: v.user, CSRF: mask(v.csrf), URL: currentPage(c), Flash: takeFlash(c), Demo: v.Demo}
 }
 
 // currentPage is the URL that shows, on a GET, the page that the person is on.

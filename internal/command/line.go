@@ -17,6 +17,8 @@ import (
 type Program struct {
 	Log   *slog.Logger
 	Serve func(ctx context.Context, settings config.Config, forgetKeys bool, log *slog.Logger) error
+	// Demo may take a free port in place of a taken one if anyPort is set.
+	Demo func(ctx context.Context, settings config.Config, anyPort bool, log *slog.Logger) error
 	// WithAccounts opens the database for as long as do runs.
 	WithAccounts func(ctx context.Context, settings config.Config, log *slog.Logger, do func(Accounts) error) error
 }
@@ -34,6 +36,7 @@ type entry struct {
 func (p Program) entries() []entry {
 	return []entry{
 		{name: "serve", summary: "Migrate the database and serve", run: p.serve},
+		{name: "demo", summary: "Serve throwaway data, with a simulated provider and simulated users", run: p.demo},
 		{name: "user add", operand: "EMAIL", flags: "--role ROLE", summary: "Add an admin, operator or member; the password comes on standard input", run: p.addUser},
 		{name: "user reset", operand: "EMAIL", summary: "Print a one-time link that sets a new password", run: p.resetUser},
 		{name: "token create", operand: "EMAIL", summary: "Print a new API token", run: p.createToken},

@@ -37,8 +37,22 @@ func ForServer(ctx context.Context, settings config.Config, log *slog.Logger) (*
 
 // ForCommand works beside a running server or without one, and fails at once if the database is away.
 func ForCommand(ctx context.Context, settings config.Config, log *slog.Logger) (*Database, error) {
-	return open(ctx, settings, log, private.Attach, func(ping func() error) error { return ping() })
+	return open(ctx, settings, log, private.Attach, once)
 }
+
+// ForDemo makes an empty database, which Close removes. It takes no settings, so it cannot reach real data.
+func ForDemo(ctx context.Context, log *slog.Logger) (*Database, error) {
+	start := func(ctx context.Context, _ string, log *slog.Logger) (*private.Server, error) {
+		server, err := private.Throwaway(ctx, log)
+		if err == nil {
+			log.Info("started a throwaway Postgres", "url", server.URL())
+		}
+		return server, err
+	}
+	return open(ctx, config.Config{}, log, start, once)
+}
+
+func once(ping func() error) error { return ping() }
 
 type starter func(context.Context, string, *slog.Logger) (*private.Server, error)
 

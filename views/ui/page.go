@@ -23,6 +23,16 @@ type Page struct {
 	URL string
 	// Flash confirms what the last request did.
 	Flash string
+	// Demo labels the page as simulated.
+	Demo bool
+}
+
+// product ends the title of every tab.
+func (p Page) product() string {
+	if p.Demo {
+		return "Glassbox (simulated)"
+	}
+	return "Glassbox"
 }
 
 // To is the URL of a route, as Paths.To builds it.

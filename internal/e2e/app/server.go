@@ -137,7 +137,12 @@ func (s *Server) stopLeftoverPostgres() {
 // A data race, a crash or an unclean shutdown fails the test.
 func (s *Server) Start() {
 	s.t.Helper()
-	run := process.Start(s.t, s.command(context.Background(), "serve"))
+	s.launch(s.command(context.Background(), "serve"), readyLine)
+}
+
+func (s *Server) launch(cmd *exec.Cmd, ready *regexp.Regexp) {
+	s.t.Helper()
+	run := process.Start(s.t, cmd)
 	s.Process = run
 	s.t.Cleanup(func() {
 		// A signal's code is -1: that end was the test's doing.
@@ -148,7 +153,7 @@ func (s *Server) Start() {
 			s.t.Errorf("the server printed %q", crash)
 		}
 	})
-	run.WaitStdout(readyLine)
+	run.WaitStdout(ready)
 }
 
 // SetEnv is the Env option for later commands and starts.
