@@ -22,8 +22,10 @@ import (
 	"glassbox/db/chatdb"
 	"glassbox/db/demodb"
 	"glassbox/db/gatewaydb"
+	"glassbox/db/settingsdb"
 	"glassbox/handlers"
 	"glassbox/handlers/accounts"
+	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
@@ -36,10 +38,12 @@ import (
 	"glassbox/internal/demo"
 	"glassbox/internal/gateway"
 	"glassbox/internal/instance"
+	"glassbox/internal/jobs"
 	"glassbox/internal/live"
 	"glassbox/internal/paths"
 	"glassbox/internal/secret"
 	"glassbox/internal/turn"
+	"glassbox/internal/webhook"
 	"glassbox/static"
 	"glassbox/views/markdown"
 )
@@ -159,12 +163,7 @@ type models struct {
 	gateway *gateway.Gateway
 }
 
-func openModels(ctx context.Context, database *db.DB, settings config.Config, log *slog.Logger) (m models, instanceID string, err error) {
-	key, err := secret.LoadKey(settings.DataDir, settings.SecretKey)
-	if err != nil {
-		return m, "", err
-	}
-	box := secret.NewBox(key)
+func openModels(ctx context.Context, database *db.DB, box *secret.Box, settings config.Config, log *slog.Logger) (m models, instanceID string, err error) {
 	m.store = gatewaydb.New(database)
 	if instanceID, err = gateway.CheckSecretKey(ctx, m.store, box); err != nil {
 		return m, "", err
@@ -178,11 +177,13 @@ func openModels(ctx context.Context, database *db.DB, settings config.Config, lo
 
 // engine runs conversations and streams them. It never leaves this file: each area is given the parts that it uses.
 type engine struct {
-	models  models
-	store   *chatdb.Store
-	runner  *turn.Runner
-	source  *live.Source
-	streams *stream.Server
+	models   models
+	store    *chatdb.Store
+	runner   *turn.Runner
+	source   *live.Source
+	streams  *stream.Server
+	settings *settingsdb.Store
+	webhook  *webhook.Service
 	// loops run in the background for as long as the server does.
 	loops []func(context.Context)
 }
@@ -196,11 +197,24 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	}
 	urls = urls.WithAssets(site.Assets.Version())
 	site.Config = web.Config{Paths: urls, Auth: auth.New(accountdb.New(database.DB), urls), Log: log, TrustedProxies: settings.TrustedProxies}
-	if e.models, site.InstanceID, err = openModels(ctx, database.DB, settings, log); err != nil {
+	key, err := secret.LoadKey(settings.DataDir, settings.SecretKey)
+	if err != nil {
+		return site, e, err
+	}
+	box := secret.NewBox(key)
+	if e.models, site.InstanceID, err = openModels(ctx, database.DB, box, settings, log); err != nil {
 		return site, e, err
 	}
 
-	e.store = chatdb.New(database.DB)
+	queue, err := jobs.New(database.DB, site.Contact, log)
+	if err != nil {
+		return site, e, err
+	}
+	e.settings = settingsdb.New(database.DB)
+	e.webhook = webhook.New(e.settings, box, queue, urls, log)
+	jobs.Register(queue, e.webhook)
+
+	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, log)
@@ -209,6 +223,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.loops = []func(context.Context){
 		writer.Run,
 		presence.Run,
+		queue.Run,
 		site.Contact.Run,
 		func(ctx context.Context) { e.runner.RenewLeases(ctx, reserved) },
 		func(ctx context.Context) { e.runner.Sweep(ctx, site.Contact) },
@@ -233,9 +248,10 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(gateway.NewSetup(catalog, e.models.gateway)),
+		Admin:     admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
-			Store: e.store, Ledger: e.models.store, SupervisedByDefault: func(context.Context) (bool, error) { return false, nil },
+			Store: e.store, Ledger: e.models.store, SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}},

@@ -6,6 +6,7 @@ import (
 
 	"glassbox/db"
 	"glassbox/handlers/accounts"
+	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
@@ -19,6 +20,7 @@ import (
 type Areas struct {
 	Accounts  *accounts.Handlers
 	Providers *providers.Handlers
+	Admin     admin.Handlers
 	Chats     chats.Handlers
 	Dashboard dashboard.Handlers
 	API       api.Handlers
@@ -27,6 +29,7 @@ type Areas struct {
 func (a Areas) mount(root fiber.Router) {
 	a.Accounts.Mount(root)
 	a.Providers.Mount(root)
+	a.Admin.Mount(root)
 	a.Chats.Mount(root)
 	a.Dashboard.Mount(root)
 	a.API.Mount(root)

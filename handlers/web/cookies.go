@@ -20,9 +20,19 @@ const (
 	secretLength    = 26 // of rand.Text
 )
 
+// cookieName sets the demo's cookies apart. Cookies ignore ports, so they would replace those of a real Glassbox on the same host.
+func cookieName(c *fiber.Ctx, name string) string {
+	if visitOf(c).Demo {
+		return name + "_demo"
+	}
+	return name
+}
+
+func cookie(c *fiber.Ctx, name string) string { return c.Cookies(cookieName(c, name)) }
+
 func setCookie(c *fiber.Ctx, name, value string, expires time.Time) {
 	c.Cookie(&fiber.Cookie{
-		Name: name, Value: value, Path: Paths(c).CookiePath(),
+		Name: cookieName(c, name), Value: value, Path: Paths(c).CookiePath(),
 		// Max-Age, where it is positive, spares the cookie a wrong clock in the browser.
 		Expires: expires, MaxAge: max(0, int(time.Until(expires).Seconds())),
 		HTTPOnly: true, SameSite: fiber.CookieSameSiteLaxMode, Secure: Paths(c).HTTPS() || c.Secure(),
@@ -34,10 +44,10 @@ func clearCookie(c *fiber.Ctx, name string) { setCookie(c, name, "", time.Unix(0
 // Browser is a random secret that names this browser across sign-ins. It guards the forms of
 // signed-out pages, and lets the sign-in throttle tell an account's owner from a stranger.
 func Browser(c *fiber.Ctx) string {
-	secret := c.Cookies(browserCookie)
+	secret := cookie(c, browserCookie)
 	if len(secret) != secretLength {
 		secret = rand.Text()[:secretLength]
-		c.Request().Header.SetCookie(browserCookie, secret)
+		c.Request().Header.SetCookie(cookieName(c, browserCookie), secret)
 		setCookie(c, browserCookie, secret, time.Now().Add(browserLifetime))
 	}
 	return secret
@@ -49,7 +59,7 @@ func Flash(c *fiber.Ctx, message string) {
 }
 
 func takeFlash(c *fiber.Ctx) string {
-	value := c.Cookies(flashCookie)
+	value := cookie(c, flashCookie)
 	if value == "" || isScripted(c) {
 		return ""
 	}

@@ -34,7 +34,7 @@ func loadSession(c *fiber.Ctx) error {
 	if v.session.Token != "" {
 		return nil
 	}
-	session, err := v.Auth.Session(c.UserContext(), c.Cookies(SessionCookie))
+	session, err := v.Auth.Session(c.UserContext(), cookie(c, SessionCookie))
 	if err == nil {
 		v.adopt(session)
 	}

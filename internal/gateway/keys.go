@@ -23,8 +23,8 @@ func CheckSecretKey(ctx context.Context, store *gatewaydb.Store, box *secret.Box
 	if !bytes.Equal(fingerprint, box.Fingerprint()) {
 		return "", problem.New(problem.BadRequest, "This database was set up with a different secret key, so its stored API keys cannot be read. "+
 			"Set GLASSBOX_SECRET_KEY to the original key, or use the data folder that it was generated into. "+
-			"If it is lost, run `glassbox serve --forget-keys` once: that erases the stored API keys and nothing else, "+
-			"and an admin enters them again on the Providers page.")
+			"If it is lost, run `glassbox serve --forget-keys` once: that erases the stored API keys, the webhook's address and secret, and nothing else. "+
+			"An admin enters them again on the Providers and Settings pages.")
 	}
 	return instanceID, nil
 }

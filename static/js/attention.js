@@ -17,7 +17,7 @@ let told = needyRows(document);
 
 /** @param {string} label */
 function entitle(label) {
-  const title = `${label && `(${label}) `}Dashboard · Glassbox`;
+  const title = `${label && `(${label}) `}Dashboard · ${document.body.dataset.product}`;
   if (document.title !== title) document.title = title;
 }
 

@@ -23,7 +23,7 @@ keepFocus(() => box);
 onHtmx("sseMessage", () => {
   settlePending();
   narrate();
-  const title = `${need("h1", HTMLElement).textContent} · Glassbox`;
+  const title = `${need("h1", HTMLElement).textContent} · ${document.body.dataset.product}`;
   if (document.title !== title) document.title = title;
 });
 
