@@ -24,6 +24,7 @@ import (
 	"glassbox/db/gatewaydb"
 	"glassbox/db/settingsdb"
 	"glassbox/handlers"
+	"glassbox/handlers/about"
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
@@ -36,11 +37,13 @@ import (
 	"glassbox/internal/command"
 	"glassbox/internal/config"
 	"glassbox/internal/demo"
+	"glassbox/internal/demo/simulation"
 	"glassbox/internal/gateway"
 	"glassbox/internal/instance"
 	"glassbox/internal/jobs"
 	"glassbox/internal/live"
 	"glassbox/internal/paths"
+	"glassbox/internal/remote"
 	"glassbox/internal/secret"
 	"glassbox/internal/turn"
 	"glassbox/internal/webhook"
@@ -96,7 +99,11 @@ func serve(ctx context.Context, settings config.Config, forget bool, log *slog.L
 	if err != nil {
 		return err
 	}
-	app, err := handlers.NewApp(site, newAreas(site, e))
+	areas := newAreas(site, e)
+	if settings.RemoteURL != "" {
+		areas.Dashboard.Sources = append(areas.Dashboard.Sources, e.watched("remote", "Remote", remote.NewSource(settings.RemoteURL, settings.RemoteToken)))
+	}
+	app, err := handlers.NewApp(site, areas)
 	if err != nil {
 		return err
 	}
@@ -177,13 +184,16 @@ func openModels(ctx context.Context, database *db.DB, box *secret.Box, settings 
 
 // engine runs conversations and streams them. It never leaves this file: each area is given the parts that it uses.
 type engine struct {
-	models   models
-	store    *chatdb.Store
-	runner   *turn.Runner
-	source   *live.Source
-	streams  *stream.Server
-	settings *settingsdb.Store
-	webhook  *webhook.Service
+	models  models
+	store   *chatdb.Store
+	runner  *turn.Runner
+	source  *live.Source
+	streams *stream.Server
+	renders *stream.Renders
+	// simulations play on the About page.
+	simulations *about.Simulations
+	settings    *settingsdb.Store
+	webhook     *webhook.Service
 	// loops run in the background for as long as the server does.
 	loops []func(context.Context)
 }
@@ -219,7 +229,8 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, log)
 	e.source = live.NewSource(e.store, hub, presence)
-	e.streams = stream.NewServer(site.Contact, log)
+	e.streams, e.renders = stream.NewServer(site.Contact, log), stream.NewRenders(markdown.New())
+	e.simulations = about.NewSimulations(database.DB, e.renders)
 	e.loops = []func(context.Context){
 		writer.Run,
 		presence.Run,
@@ -231,6 +242,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 			database.Listen(ctx, func(notice db.Notice) {
 				hub.Notice(notice)
 				e.streams.Notice(notice)
+				e.simulations.Notice(notice)
 			})
 		},
 	}
@@ -243,8 +255,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		all, err := catalog.Models(ctx)
 		return len(all) > 0, err
 	}
-	renders := stream.NewRenders(markdown.New())
-	rooms := stream.NewRooms(e.source, renders)
+	renders, rooms := e.renders, stream.NewRooms(e.source, e.renders)
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(gateway.NewSetup(catalog, e.models.gateway)),
@@ -254,11 +265,17 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Store: e.store, Ledger: e.models.store, SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
 		Dashboard: dashboard.Handlers{
-			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}},
+			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,
 		},
-		API: api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Ledger: e.models.store},
+		About: about.Handlers{Source: e.source, Simulations: e.simulations, Renders: renders, Streams: e.streams},
+		API:   api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Ledger: e.models.store},
 	}
+}
+
+// watched is a source that the dashboard can only watch.
+func (e engine) watched(name, label string, source stream.ConversationSource) dashboard.Source {
+	return dashboard.Source{Name: name, Label: label, ConversationSource: source, Rooms: stream.NewRooms(source, e.renders)}
 }
 
 // run starts the loops and serves until ctx ends. Running replies then get until grace is over.

@@ -5,6 +5,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"glassbox/db"
+	"glassbox/handlers/about"
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
@@ -23,6 +24,7 @@ type Areas struct {
 	Admin     admin.Handlers
 	Chats     chats.Handlers
 	Dashboard dashboard.Handlers
+	About     about.Handlers
 	API       api.Handlers
 }
 
@@ -32,6 +34,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Admin.Mount(root)
 	a.Chats.Mount(root)
 	a.Dashboard.Mount(root)
+	a.About.Mount(root)
 	a.API.Mount(root)
 }
 

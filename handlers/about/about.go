@@ -83,7 +83,7 @@ func (h Handlers) events(c *fiber.Ctx) error {
 	}
 	viewer, site, after := web.Viewer(c), web.Paths(c), int64(c.QueryInt("after", -1))
 	// With no room to play, the page is told so and polls until there is.
-	page := stream.Page{Once: true, Watch: func() chat.Watch { return unchanging{} }, List: func(_ context.Context, patch *stream.Patch) error {
+	page := stream.Page{Once: true, Watch: chat.Unchanging, List: func(_ context.Context, patch *stream.Patch) error {
 		fullPanel(site, seed).Fragments(patch.Replace)
 		return nil
 	}}
@@ -133,10 +133,3 @@ func parseFault(name string) (simulation.Fault, error) {
 	}
 	return simulation.Fault(name), nil
 }
-
-// unchanging is the watch of a page with no list. The counts change with every frame, so they go by the clock.
-type unchanging struct{}
-
-func (unchanging) Changed() <-chan struct{} { return nil }
-func (unchanging) Take() ([]string, bool)   { return nil, false }
-func (unchanging) Close()                   {}

@@ -35,7 +35,7 @@ func (h Handlers) showAudit(c *fiber.Ctx) error {
 // actQuery asks for one act more than a page holds, to learn whether another page follows.
 func actQuery(page adminview.Audit) (query chatdb.ActQuery, err error) {
 	query = chatdb.ActQuery{Deed: chat.Deed(page.Kind), Limit: actsPerPage + 1}
-	if query.Deed != "" && !slices.Contains(adminview.Deeds(), query.Deed) {
+	if query.Deed != "" && !slices.Contains(chat.Deeds(), query.Deed) {
 		return query, problem.Invalid("kind", "The address names a kind that the log does not have. Choose one from this list.")
 	}
 	if page.Conversation != "" {

@@ -17,27 +17,13 @@ const eventEnd = "end"
 
 // serveEvents streams what body sends, and then says why if the caller's permission has ended.
 func (h Handlers) serveEvents(c *fiber.Ctx, body func(context.Context, *stream.Writer) error) error {
-	return h.Streams.Serve(c, pass(c), func(ctx context.Context, w *stream.Writer) {
+	return h.Streams.Serve(c, web.Pass(c), func(ctx context.Context, w *stream.Writer) {
 		w.KeepAlive(ctx, keepAliveEvery, keepAlive)
 		if refused := refusal(ctx, body(ctx, w)); refused != nil {
 			failure := chat.Failure{Code: string(refused.Code), Message: refused.Message}
 			w.Send(stream.AppendEvent(nil, eventEnd, stream.NoID, encode(event{Type: "error", Error: &failure})))
 		}
 	})
-}
-
-// pass words a change of role, which a page's stream meets by reconnecting in silence.
-func pass(c *fiber.Ctx) stream.Pass {
-	pass := web.Pass(c)
-	check := pass.Check
-	pass.Check = func(ctx context.Context) error {
-		err := check(ctx)
-		if ctx.Err() == nil && problem.Is(err, problem.Internal) {
-			return problem.New(problem.Forbidden, "The token no longer has the role that this stream was opened with.")
-		}
-		return err
-	}
-	return pass
 }
 
 // refusal is why a stream's permission ended, or nil if it ended for another reason.
@@ -48,6 +34,8 @@ func refusal(ctx context.Context, err error) *problem.Error {
 	switch {
 	case errors.Is(err, stream.ErrSignedOut):
 		return &problem.Error{Code: problem.Unauthorized, Message: "The token was revoked, or its account was disabled."}
+	case errors.Is(err, stream.ErrDemoted):
+		return &problem.Error{Code: problem.Forbidden, Message: "The token no longer has the role that this stream was opened with."}
 	case problem.Is(err, problem.Forbidden):
 		return problem.From(err)
 	}

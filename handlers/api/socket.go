@@ -10,6 +10,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/valyala/fasthttp"
 
+	"glassbox/handlers/web"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 )
@@ -38,7 +39,7 @@ func (h Handlers) socket(c *fiber.Ctx) error {
 		Error: func(*fasthttp.RequestCtx, int, error) {},
 	}
 	// Closing the upgraded connection does nothing; closing the one beneath it ends a read.
-	pass, wire := pass(c), c.Context().Conn()
+	pass, wire := web.Pass(c), c.Context().Conn()
 	err = upgrader.Upgrade(c.Context(), func(conn *websocket.Conn) {
 		h.Streams.Hold(pass, func(ctx context.Context, cancel context.CancelCauseFunc) {
 			// The server reuses the connection's buffers once this returns, so nothing may still be reading.

@@ -167,7 +167,7 @@ func (h Handlers) events(c *fiber.Ctx) error {
 		Ticket:  stream.Ticket{Viewer: viewer, ConversationID: at.id, View: at.view, Scope: scope(c), After: int64(c.QueryInt("after", -1))},
 		Once:    c.Query("once") != "",
 		Spacing: sidebarSpacing,
-		Watch:   func() chat.Watch { return h.Source.Watch(viewer, false) },
+		Watch:   func() *chat.Watch { return h.Source.Watch(viewer, false) },
 		List:    func(ctx context.Context, patch *stream.Patch) error { return h.list(ctx, patch, viewer, site, at) },
 	})
 }

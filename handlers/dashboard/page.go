@@ -87,7 +87,8 @@ func (v visit) board(ctx context.Context) (b dashview.Board, err error) {
 	}
 	switch {
 	case problem.Is(err, problem.Unavailable):
-		b.Down, b.Pane.Missing = problem.From(err).Message, "Its state is unknown while the source is down."
+		b.Down = problem.From(err).Message
+		b.Pane.Missing = "Its state is unknown while the source is down. " + b.Down
 	case problem.Is(err, problem.NotFound):
 		b.Pane.Missing = problem.From(err).Message
 	default:
@@ -108,7 +109,7 @@ func (h Handlers) events(c *fiber.Ctx) error {
 			Viewer: v.viewer, ConversationID: v.Selected, View: chat.View{Leaf: v.Leaf}, Scope: v.scope(), After: int64(c.QueryInt("after", -1)),
 		},
 		Once: c.Query("once") != "", Spacing: stream.StatusDwell, Refresh: refreshEvery,
-		Watch: func() chat.Watch { return v.source.Watch(v.viewer, true) },
+		Watch: func() *chat.Watch { return v.source.Watch(v.viewer, true) },
 		List: func(ctx context.Context, patch *stream.Patch) error {
 			board, err := v.board(ctx)
 			board.Fragments(patch.Replace)

@@ -36,7 +36,7 @@ type Page struct {
 	// Outlasts keeps the stream going while the conversation cannot be read, with its transcript emptied.
 	Outlasts bool
 	// Watch tells when to call List, which renders all that is the viewer's own, whole.
-	Watch func() chat.Watch
+	Watch func() *chat.Watch
 	List  func(context.Context, *Patch) error
 	// Spacing is the least time between two lists, and Refresh, if set, the most.
 	Spacing, Refresh time.Duration

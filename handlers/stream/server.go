@@ -21,6 +21,9 @@ import (
 // ErrSignedOut is the cause of a stream that ended with its viewer's sign-in or token.
 var ErrSignedOut = errors.New("the sign-in has ended")
 
+// ErrDemoted is the cause of a stream that was opened with a role that its viewer has since lost.
+var ErrDemoted = errors.New("the role has changed")
+
 // Pass is a viewer's right to keep a stream open.
 type Pass struct {
 	UserID string

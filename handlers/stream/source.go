@@ -16,7 +16,7 @@ type ConversationSource interface {
 	// Counts counts the viewer's own conversations, or with everyone all that they may know of.
 	Counts(ctx context.Context, viewer chat.Viewer, everyone bool) (chat.Counts, error)
 	// Watch tells when that list changes.
-	Watch(viewer chat.Viewer, everyone bool) chat.Watch
+	Watch(viewer chat.Viewer, everyone bool) *chat.Watch
 	// Conversation reads a conversation without its messages, and without its title if the viewer may not read it.
 	Conversation(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, error)
 	// Snapshot reads one branch, as of its conversation's seq.

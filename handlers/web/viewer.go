@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"errors"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -23,7 +22,7 @@ func Pass(c *fiber.Ctx) stream.Pass {
 	return stream.Pass{UserID: credential.UserID, Expires: credential.Expires, Check: func(ctx context.Context) error {
 		user, err := credential.Check(ctx)
 		if err == nil && !user.Role.AtLeast(role) {
-			return errors.New("the role has changed")
+			return stream.ErrDemoted
 		}
 		return err
 	}}

@@ -20,6 +20,11 @@ const (
 	Closed       Deed = "unsupervise"
 )
 
+// Deeds lists the deeds.
+func Deeds() []Deed {
+	return []Deed{Looked, StoppedReply, Retried, TookOver, Answered, HandedBack, Dismissed, Asked, Withdrew, Opened, Closed}
+}
+
 // Act is one entry of the audit log. It holds no text of the conversation, and outlives it.
 type Act struct {
 	ID             int64     `json:"id"`

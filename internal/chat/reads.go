@@ -100,12 +100,3 @@ type Feed interface {
 	Next(ctx context.Context) (Delivery, error)
 	Close()
 }
-
-// Watch tells when the conversations of a list change.
-type Watch interface {
-	// Changed receives once something has changed.
-	Changed() <-chan struct{}
-	// Take returns the ids changed since the last call. With all set, any may have.
-	Take() (ids []string, all bool)
-	Close()
-}

@@ -18,7 +18,7 @@ type Hub struct {
 
 	mu      sync.Mutex
 	topics  map[string]*topic
-	watches map[string]map[*watch]struct{}
+	watches map[string]map[*chat.Watch]struct{}
 }
 
 type topic struct {
@@ -29,7 +29,7 @@ type topic struct {
 
 // NewHub makes a hub.
 func NewHub(store *chatdb.Store) *Hub {
-	return &Hub{store: store, topics: map[string]*topic{}, watches: map[string]map[*watch]struct{}{}}
+	return &Hub{store: store, topics: map[string]*topic{}, watches: map[string]map[*chat.Watch]struct{}{}}
 }
 
 // Publish hands out one conversation's frames, which this process has committed.
@@ -68,14 +68,16 @@ func (h *Hub) Notice(notice db.Notice) {
 	for _, hint := range h.store.Hints(notice) {
 		h.Hint(hint)
 	}
-	if notice.Kind != db.NoticeMissed {
+	if notice.Kind != db.NoticeMissed && notice.Kind != db.NoticeDeparture {
 		return
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, watches := range h.watches {
+	for owner, watches := range h.watches {
 		for watch := range watches {
-			watch.noteAll()
+			if notice.Kind == db.NoticeMissed || owner == anyOwner {
+				watch.NoteAll()
+			}
 		}
 	}
 }
@@ -110,10 +112,30 @@ func (t *topic) markStale() {
 	}
 }
 
+// anyOwner is the owner of a watch of all conversations.
+const anyOwner = "*"
+
+func (h *Hub) watch(ownerID string) *chat.Watch {
+	w := chat.NewWatch(func(w *chat.Watch) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if delete(h.watches[ownerID], w); len(h.watches[ownerID]) == 0 {
+			delete(h.watches, ownerID)
+		}
+	})
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.watches[ownerID] == nil {
+		h.watches[ownerID] = map[*chat.Watch]struct{}{}
+	}
+	h.watches[ownerID][w] = struct{}{}
+	return w
+}
+
 func (h *Hub) relist(ownerID, id string) {
 	for _, owner := range [...]string{ownerID, anyOwner} {
 		for watch := range h.watches[owner] {
-			watch.note(id)
+			watch.Note(id)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (s *Source) Counts(ctx context.Context, viewer chat.Viewer, everyone bool) 
 }
 
 // Watch tells when a list changes.
-func (s *Source) Watch(viewer chat.Viewer, everyone bool) chat.Watch {
+func (s *Source) Watch(viewer chat.Viewer, everyone bool) *chat.Watch {
 	if everyone && viewer.Operator {
 		return s.hub.watch(anyOwner)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 )
 
@@ -36,14 +37,14 @@ type mirror struct {
 	contactAt time.Time
 	// followed says that roster and down are being kept current.
 	followed bool
-	watches  map[*watch]struct{}
+	watches  map[*chat.Watch]struct{}
 	// stop is nil unless follow is running, and linger is set to call it.
 	stop   context.CancelFunc
 	linger *time.Timer
 }
 
 func newMirror(client *client) *mirror {
-	return &mirror{client: client, roster: newRoster(), watches: map[*watch]struct{}{}}
+	return &mirror{client: client, roster: newRoster(), watches: map[*chat.Watch]struct{}{}}
 }
 
 // read calls use with a current roster, which it must not keep.
@@ -107,7 +108,7 @@ func (m *mirror) contact(ctx context.Context, err error, apply func()) {
 	// After any stumble, some page may be saying that the backend is down.
 	if err == nil && m.client.stumbled.Swap(false) || changed {
 		for w := range m.watches {
-			w.noteAll()
+			w.NoteAll()
 		}
 	}
 	m.down, m.contactAt = err, time.Now()

@@ -38,9 +38,9 @@ func (s *Source) admit(viewer chat.Viewer, id string) error {
 }
 
 // Watch tells when the list changes, when the backend goes down, and when it is back.
-func (s *Source) Watch(viewer chat.Viewer, everyone bool) chat.Watch {
+func (s *Source) Watch(viewer chat.Viewer, everyone bool) *chat.Watch {
 	if !everyone || !viewer.Operator {
-		return emptyWatch{}
+		return chat.Unchanging()
 	}
 	return s.mirror.watch()
 }

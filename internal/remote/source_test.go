@@ -60,7 +60,7 @@ func eventually(ctx context.Context, t *testing.T, what string, holds func() boo
 }
 
 // told checks only when the watch says to, as a page does.
-func told(ctx context.Context, t *testing.T, watch chat.Watch, what string, holds func() bool) {
+func told(ctx context.Context, t *testing.T, watch *chat.Watch, what string, holds func() bool) {
 	t.Helper()
 	for done := false; !done; done = holds() {
 		select {
@@ -143,7 +143,7 @@ func TestWatchersShareOneEventStreamWhileAnyWatches(t *testing.T) {
 	source := remote.NewSource(backend.URL, remotetest.OperatorToken)
 	counts := func() chat.Counts { return must(source.Counts(ctx, operator, true)) }
 	equal(t, "the idle", counts().Statuses[chat.Waiting], 10)
-	var watches []chat.Watch
+	var watches []*chat.Watch
 	for range 20 {
 		watches = append(watches, source.Watch(operator, true))
 	}

@@ -2,30 +2,17 @@ package remote
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
+
+	"glassbox/internal/chat"
 )
 
-const (
-	// lingerFor keeps the event stream for an operator who is going from one page to the next.
-	lingerFor = 2 * time.Second
-	// maxNoted is how many changed ids wait for a slow watcher before it is told that all may have changed.
-	maxNoted = 4096
-)
-
-type watch struct {
-	mirror *mirror
-	wake   chan struct{}
-
-	// Guarded by the mirror's lock.
-	changed map[string]struct{}
-	all     bool
-}
+// lingerFor keeps the event stream for an operator who is going from one page to the next.
+const lingerFor = 2 * time.Second
 
 // watch starts following the backend, if nobody else is watching.
-func (m *mirror) watch() *watch {
-	w := &watch{mirror: m, wake: make(chan struct{}, 1), changed: map[string]struct{}{}}
+func (m *mirror) watch() *chat.Watch {
+	w := chat.NewWatch(m.unwatch)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.watches[w] = struct{}{}
@@ -49,33 +36,12 @@ func (m *mirror) stopUnwatched() {
 func (m *mirror) note(ids ...string) {
 	for w := range m.watches {
 		for _, id := range ids {
-			if w.changed[id] = struct{}{}; len(w.changed) > maxNoted {
-				w.noteAll()
-			}
-			signal(w.wake)
+			w.Note(id)
 		}
 	}
 }
 
-func (w *watch) noteAll() {
-	clear(w.changed)
-	w.all = true
-	signal(w.wake)
-}
-
-func (w *watch) Changed() <-chan struct{} { return w.wake }
-
-func (w *watch) Take() (ids []string, all bool) {
-	w.mirror.mu.Lock()
-	defer w.mirror.mu.Unlock()
-	ids, all = slices.Collect(maps.Keys(w.changed)), w.all
-	clear(w.changed)
-	w.all = false
-	return ids, all
-}
-
-func (w *watch) Close() {
-	m := w.mirror
+func (m *mirror) unwatch(w *chat.Watch) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.watches, w)
@@ -85,13 +51,6 @@ func (w *watch) Close() {
 		m.linger.Reset(lingerFor)
 	}
 }
-
-// emptyWatch is that of a list that holds nothing.
-type emptyWatch struct{}
-
-func (emptyWatch) Changed() <-chan struct{} { return nil }
-func (emptyWatch) Take() ([]string, bool)   { return nil, false }
-func (emptyWatch) Close()                   {}
 
 // signal wakes a waiter without blocking. The channel has room for one.
 func signal(wake chan struct{}) {

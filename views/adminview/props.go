@@ -61,17 +61,9 @@ type Audit struct {
 	More bool
 }
 
-// Deeds lists the kinds that the log can be filtered by.
-func Deeds() []chat.Deed {
-	return []chat.Deed{
-		chat.Looked, chat.StoppedReply, chat.Retried, chat.TookOver, chat.Answered, chat.HandedBack,
-		chat.Dismissed, chat.Asked, chat.Withdrew, chat.Opened, chat.Closed,
-	}
-}
-
 func kindOptions() []ui.Option {
 	options := []ui.Option{{Label: "Any"}}
-	for _, deed := range Deeds() {
+	for _, deed := range chat.Deeds() {
 		options = append(options, ui.Option{Value: string(deed), Label: chatview.DeedWords(chat.Act{Deed: deed, Detail: "any model"})})
 	}
 	return options

@@ -179,7 +179,7 @@ func (m Message) facts() []string {
 	}
 	facts = append(facts, tokens, cost)
 	// When an interrupted reply really ended is not known.
-	if !m.EndedAt.IsZero() && m.Outcome != chat.Interrupted {
+	if !m.CreatedAt.IsZero() && !m.EndedAt.IsZero() && m.Outcome != chat.Interrupted {
 		facts = append(facts, ui.Duration(m.EndedAt.Sub(m.CreatedAt)))
 	}
 	return facts

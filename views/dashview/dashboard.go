@@ -145,6 +145,9 @@ func waitingOn(c chat.Conversation) string {
 	case c.WaitingOn == chat.OnOperator, c.Concerns.Asked:
 		return "on an operator"
 	}
+	if c.ErrorCode != "" && c.Handler != chat.ByHuman {
+		return "after the error " + string(c.ErrorCode)
+	}
 	return "on the user"
 }
 
@@ -167,14 +170,6 @@ func needWords(need chat.Need) (string, ui.Tone) {
 		return "Failed", ui.Danger
 	}
 	return "", ui.Info
-}
-
-func needOf(c chat.Conversation) (string, ui.Tone) {
-	words, tone := needWords(c.Needs)
-	if c.Needs == chat.NeedsRepair && c.ErrorCode != "" {
-		words += ": " + string(c.ErrorCode)
-	}
-	return words, tone
 }
 
 // spent never shows as zero what is only not known yet.

@@ -738,7 +738,7 @@ func paneHead(b Board) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if need, tone := needOf(c); need != "" {
+		if need, tone := needWords(c.Needs); need != "" {
 			templ_7745c5c3_Err = ui.Badge(tone, need).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

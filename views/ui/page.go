@@ -71,7 +71,7 @@ func (p Page) adminLinks() []navLink {
 	return []navLink{
 		{label: "People", route: "/admin/people", current: p.within("/admin/people")},
 		{label: "Providers", route: "/admin/providers", current: p.within("/admin/providers")},
-		{label: "Settings", route: "/admin/settings", current: p.within("/admin/settings")},
+		{label: "Instance", route: "/admin/settings", current: p.within("/admin/settings")},
 		{label: "Audit log", route: "/admin/audit", current: p.within("/admin/audit")},
 	}
 }

@@ -19,7 +19,7 @@ const (
 type Source struct {
 	mu      sync.Mutex
 	logs    map[string]*log
-	watches map[*watch]struct{}
+	watches map[*chat.Watch]scope
 }
 
 type log struct {
@@ -32,7 +32,7 @@ type log struct {
 }
 
 // NewSource makes an empty source.
-func NewSource() *Source { return &Source{logs: map[string]*log{}, watches: map[*watch]struct{}{}} }
+func NewSource() *Source { return &Source{logs: map[string]*log{}, watches: map[*chat.Watch]scope{}} }
 
 // Create adds an empty conversation, which is private until a frame says otherwise.
 func (s *Source) Create(id string, owner chat.Viewer) {

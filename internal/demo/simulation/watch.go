@@ -1,63 +1,36 @@
 package simulation
 
-import (
-	"maps"
-	"slices"
+import "glassbox/internal/chat"
 
-	"glassbox/internal/chat"
-)
-
-// maxNoted is how many changed ids wait for a slow watcher before it is told that all may have changed.
-const maxNoted = 256
-
-// watch collects the conversations of one list that have changed.
-type watch struct {
-	source   *Source
+// scope is the list that a watch follows.
+type scope struct {
 	viewer   chat.Viewer
 	everyone bool
-	wake     chan struct{}
-
-	// Guarded by the source's lock.
-	changed map[string]struct{}
-	all     bool
 }
 
 // Watch tells when a list changes.
-func (s *Source) Watch(viewer chat.Viewer, everyone bool) chat.Watch {
-	w := &watch{source: s, viewer: viewer, everyone: everyone, wake: make(chan struct{}, 1), changed: map[string]struct{}{}}
+func (s *Source) Watch(viewer chat.Viewer, everyone bool) *chat.Watch {
+	return s.watch(scope{viewer, everyone}, func() {})
+}
+
+func (s *Source) watch(list scope, closed func()) *chat.Watch {
+	w := chat.NewWatch(func(w *chat.Watch) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.watches, w)
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watches[w] = struct{}{}
+	s.watches[w] = scope{viewer, everyone}
 	return w
 }
 
 func (s *Source) relist(c chat.Conversation) {
-	for w := range s.watches {
-		if !visible(w.viewer, w.everyone, c) {
-			continue
+	for w, list := range s.watches {
+		if visible(list.viewer, list.everyone, c) {
+			w.Note(c.ID)
 		}
-		if w.changed[c.ID] = struct{}{}; len(w.changed) > maxNoted {
-			clear(w.changed)
-			w.all = true
-		}
-		signal(w.wake)
 	}
-}
-
-func (w *watch) Changed() <-chan struct{} { return w.wake }
-
-func (w *watch) Take() (ids []string, all bool) {
-	w.source.mu.Lock()
-	defer w.source.mu.Unlock()
-	ids, all, w.all = slices.Collect(maps.Keys(w.changed)), w.all, false
-	clear(w.changed)
-	return ids, all
-}
-
-func (w *watch) Close() {
-	w.source.mu.Lock()
-	defer w.source.mu.Unlock()
-	delete(w.source.watches, w)
 }
 
 // signal wakes a waiter without blocking. The channel has room for one.
