@@ -10,10 +10,6 @@ type scope struct {
 
 // Watch tells when a list changes.
 func (s *Source) Watch(viewer chat.Viewer, everyone bool) *chat.Watch {
-	return s.watch(scope{viewer, everyone}, func() {})
-}
-
-func (s *Source) watch(list scope, closed func()) *chat.Watch {
 	w := chat.NewWatch(func(w *chat.Watch) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
