@@ -28,6 +28,7 @@ func routeTable() []routeLine {
 	var (
 		ok       = routeAnswer{status: http.StatusOK}
 		shows    = routeAnswer{status: http.StatusOK, showsOwner: true}
+		upgrades = routeAnswer{status: http.StatusSwitchingProtocols, showsOwner: true}
 		moves    = routeAnswer{status: http.StatusSeeOther}
 		invalid  = routeAnswer{status: http.StatusBadRequest}
 		notFound = routeAnswer{status: http.StatusNotFound}
@@ -103,6 +104,10 @@ func routeTable() []routeLine {
 		{"POST /dashboard/release?c={chat}", handler, moves},
 		{"POST /dashboard/dismiss?c={chat}", lister, moves},
 
+		{"GET /about", signedIn, shows},
+		{"GET /about/events?seed=7", signedIn, ok},
+		{"POST /about/faults seed=7&fault=drop", signedIn, moves},
+
 		{"GET /admin", public, moves},
 		{"GET /admin/people", admin, ok},
 		{"GET /admin/people/{owner}", admin, ok},
@@ -128,6 +133,15 @@ func routeTable() []routeLine {
 		{"GET /admin/providers/{unknown}/remove", admin, notFound},
 		{"POST /admin/providers/{unknown}/remove", admin, notFound},
 
+		{"GET /admin/settings", admin, ok},
+		{"POST /admin/settings", admin, moves},
+		{"POST /admin/settings/webhook", admin, invalid},
+		{"POST /admin/settings/webhook/test", admin, invalid},
+		{"GET /admin/settings/webhook/remove", admin, moves},
+		{"POST /admin/settings/webhook/remove", admin, moves},
+		{"GET /admin/audit", admin, ok},
+		{"GET /admin/audit?c={chat}", admin, ok},
+
 		{`POST /v1/chat {"message":"Hi","session_id":"{chat}","supervised":true}`, ownerOnly, ok},
 		{`POST /v1/chat {"message":"Hi","session_id":"{own}","parent_id":"{reply}"}`, signedIn, notFound},
 		{"GET /v1/conversations", signedIn, shows},
@@ -139,6 +153,7 @@ func routeTable() []routeLine {
 		{"GET /v1/conversations/{chat}/messages", reader, shows},
 		{"GET /v1/conversations/{chat}/stream", reader, shows},
 		{"GET /v1/conversations/{chat}/stream?after=999999", reader, ok},
+		{"GET /v1/conversations/{chat}/ws Upgrade:websocket", reader, upgrades},
 		{"POST /v1/conversations/{chat}/stop", reader, shows},
 		{"POST /v1/conversations/{chat}/takeover", handler, ok},
 		{`POST /v1/conversations/{chat}/messages {"text":"Hi"}`, handler, ok},
@@ -147,6 +162,8 @@ func routeTable() []routeLine {
 		{"POST /v1/conversations/{chat}/ask", ownerOnly, shows},
 		{"DELETE /v1/conversations/{chat}/ask", ownerOnly, shows},
 		{"DELETE /v1/conversations/{chat}/supervision", ownerOnly, shows},
+		{"GET /v1/events", signedIn, shows},
+		{"GET /v1/events?scope=all", operator, ok},
 		{"GET /v1/ledger", signedIn, ok},
 		{"GET /v1/ledger?session_id={chat}", signedIn, ok},
 	}
