@@ -25,8 +25,6 @@ const (
 	NoticeMissed = "missed"
 	// NoticeAccount says that a user's role, sign-ins or tokens changed. Its subject is the user.
 	NoticeAccount = "account"
-	// NoticeDeparture says that an account was deleted, and its conversations with it.
-	NoticeDeparture = "departure"
 )
 
 // Payload is the notice as NOTIFY carries it. Postgres takes up to 8,000 bytes.

@@ -132,11 +132,7 @@ func (s *Store) Enable(ctx context.Context, userID string) (account.User, error)
 
 // DeleteUser deletes an account and all that it owns.
 func (s *Store) DeleteUser(ctx context.Context, userID string) (account.User, error) {
-	user, err := s.administer(ctx, userID, false, `DELETE FROM users u WHERE id = $1`)
-	if err == nil {
-		_ = db.Notify(ctx, s.db, db.Notice{Kind: db.NoticeDeparture}) // Only a hint: dashboards also refresh by themselves.
-	}
-	return user, err
+	return s.administer(ctx, userID, false, `DELETE FROM users u WHERE id = $1`)
 }
 
 // administer runs a statement on the user $1 and announces it. Unless the statement keeps an admin

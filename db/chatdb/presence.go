@@ -84,3 +84,10 @@ func (s *Store) Audience(ctx context.Context, viewer chat.Viewer, id string) (au
 		FROM conversations c WHERE c.id = $1 AND c.owner_id = $2`, id, viewer.ID).Scan(jsonOf{&audience})
 	return audience, missing(err, "conversation")
 }
+
+// Abandoned lists the conversations whose handler is no longer an operator who can sign in, with that handler's id.
+func (s *Store) Abandoned(ctx context.Context) ([]chat.Conversation, error) {
+	return selectJSON[chat.Conversation](ctx, s.db, `SELECT jsonb_build_object('id', id, 'owner_id', owner_id, 'handler_id', handler_id)
+		FROM conversations c WHERE urgency > 1 AND handler = 'human'
+		AND NOT EXISTS (SELECT FROM users WHERE id = c.handler_id AND role <> 'member' AND NOT disabled)`)
+}

@@ -58,3 +58,23 @@ func (h Handlers) answer(c *fiber.Ctx) error {
 		return h.Runner.Answer(ctx, viewer, id, text, key)
 	})(c)
 }
+
+// dismissAll clears what a provider's outage leaves, which would bury the conversations that run.
+func (h Handlers) dismissAll(c *fiber.Ctx) error {
+	ctx, viewer := c.UserContext(), web.Viewer(c)
+	filter := chat.Filter{Everyone: true, Triage: true, Needs: chat.NeedsRepair, Limit: rowsPerPage}
+	for more := true; more; more = filter.Cursor != "" {
+		listing, err := h.Sources[0].List(ctx, viewer, filter)
+		if err != nil {
+			return err
+		}
+		for _, failed := range listing.Conversations {
+			if err := h.Runner.Dismiss(ctx, viewer, failed.ID); err != nil && !problem.Is(err, problem.NotFound) {
+				return err
+			}
+		}
+		filter.Cursor = string(listing.NextCursor)
+	}
+	web.Flash(c, "Every failure was dismissed.")
+	return web.Redirect(c, "/dashboard")
+}

@@ -47,6 +47,7 @@ func (h Handlers) Mount(router fiber.Router) {
 	router.Post("/dashboard/takeover", web.SignedIn, h.act(h.Runner.TakeOver))
 	router.Post("/dashboard/release", web.SignedIn, h.act(h.Runner.Release))
 	router.Post("/dashboard/dismiss", web.SignedIn, h.act(h.Runner.Dismiss))
+	router.Post("/dashboard/dismiss-all", web.SignedIn, h.dismissAll)
 	router.Post("/dashboard/retry", web.SignedIn, h.retry)
 	router.Post("/dashboard/answer", web.SignedIn, h.answer)
 }

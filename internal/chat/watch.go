@@ -44,7 +44,7 @@ func (w *Watch) Note(id string) {
 func (w *Watch) NoteAll() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.changed, w.all = nil, true
+	w.all = true
 	w.signal()
 }
 

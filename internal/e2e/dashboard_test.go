@@ -41,7 +41,7 @@ func TestDashboardHoldsStillPausesAndKeepsItsPlace(t *testing.T) {
 	tab.Focus(browser.CSS(".row a").Nth(0))
 	tab.Hover(browser.Heading("Dashboard"))
 	start("third")
-	tab.WaitCount(rows, 4)
+	tab.WaitCount(browser.CSS(".row .lamp[data-status=waiting]"), 4)
 	equal(t, "rows under the focus", rowTitles(tab), []string{"second", "first", "fail", "third"})
 	tab.Click(browser.Button("Pause updates"))
 	tab.WaitTextIn(rows.Nth(0), "fail")
@@ -61,12 +61,15 @@ func TestDashboardHoldsStillPausesAndKeepsItsPlace(t *testing.T) {
 	tab.WaitCount(rows, 2)
 	tab.Click(browser.Button("Dismiss"))
 	tab.WaitCount(rows, 1)
-	tab.Follow(browser.Link("All"))
+	start("fail")
+	tab.WaitCount(rows, 2)
+	tab.Follow(browser.Button("Dismiss all failures"))
+	tab.WaitFor(browser.Link("Failed 0"))
 	tab.Fill(browser.Role("searchbox", "Search conversations"), "SEC")
 	tab.Follow(browser.Button("Search"))
 	equal(t, "rows found", rowTitles(tab), []string{"second"})
 	tab.Back()
-	tab.WaitCount(rows, 5)
+	tab.WaitCount(rows, 6)
 
 	server.Proxy.Refuse()
 	tab.WaitText("Reconnecting")
@@ -75,7 +78,7 @@ func TestDashboardHoldsStillPausesAndKeepsItsPlace(t *testing.T) {
 
 	tab.NewTab()
 	start("fail")
-	tab.WaitUntil(`document.hidden && document.title.startsWith("(2)")`)
+	tab.WaitUntil(`document.hidden && document.title.startsWith("(1)")`)
 }
 
 func TestDashboardExplainsABadURL(t *testing.T) {

@@ -103,6 +103,7 @@ func routeTable() []routeLine {
 		{"POST /dashboard/answer?c={chat} message=Hi", handler, moves},
 		{"POST /dashboard/release?c={chat}", handler, moves},
 		{"POST /dashboard/dismiss?c={chat}", lister, moves},
+		{"POST /dashboard/dismiss-all", signedIn, moves},
 
 		{"GET /about", signedIn, shows},
 		{"GET /about/events?seed=7", signedIn, ok},

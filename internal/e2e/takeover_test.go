@@ -172,3 +172,13 @@ func TestTakeoverWithoutJavaScript(t *testing.T) {
 	member.Follow(browser.Link("Receipt").In(lastArticle))
 	member.WaitText("Why this model")
 }
+
+func TestADisabledOperatorsConversationAsksForAnother(t *testing.T) {
+	t.Parallel()
+	server := program.Serve(t)
+	member, operator := server.API(server.AddUser("member")), server.API(server.AddUser("operator"))
+	conversation := "/v1/conversations/" + member.Chat(app.Object{"message": "Hi", "supervised": true}).Join("meta", "session_id")
+	equal(t, "the handler", operator.Do(http.MethodPost, conversation+"/takeover", nil).JSON("handler").String(), "human")
+	server.ExecSQL(`UPDATE users SET disabled = true WHERE role = 'operator'`)
+	equal(t, "the handler afterwards", member.WaitJSON(conversation, "needs", "asked").JSON("handler").String(), "ai")
+}

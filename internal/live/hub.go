@@ -68,13 +68,14 @@ func (h *Hub) Notice(notice db.Notice) {
 	for _, hint := range h.store.Hints(notice) {
 		h.Hint(hint)
 	}
-	if notice.Kind != db.NoticeMissed && notice.Kind != db.NoticeDeparture {
+	if notice.Kind != db.NoticeMissed && notice.Kind != db.NoticeAccount {
 		return
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for owner, watches := range h.watches {
 		for watch := range watches {
+			// An account that is deleted takes its conversations along, without a frame.
 			if notice.Kind == db.NoticeMissed || owner == anyOwner {
 				watch.NoteAll()
 			}

@@ -119,6 +119,22 @@ func handBack(tx *chatdb.Tx) {
 	}
 }
 
+// reclaim hands back the conversations of operators who were demoted, disabled or deleted, and asks for another.
+func (r *Runner) reclaim(ctx context.Context) error {
+	abandoned, err := r.store.Abandoned(ctx)
+	failures := []error{err}
+	for _, c := range abandoned {
+		failures = append(failures, r.publish(r.store.Change(ctx, chat.Viewer{ID: c.OwnerID}, c.ID, func(tx *chatdb.Tx) error {
+			if tx.Conversation.HandlerID == c.HandlerID {
+				handBack(tx)
+				tx.SetConcerns(func(c *chat.Concerns) { c.Asked = true })
+			}
+			return nil
+		})))
+	}
+	return errors.Join(failures...)
+}
+
 // Dismiss takes a failed conversation off the list of those that need a person.
 func (r *Runner) Dismiss(ctx context.Context, viewer chat.Viewer, conversationID string) error {
 	return r.oversee(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	keeperTick = time.Second
-	renewEvery = 2 * time.Second
+	keeperTick   = time.Second
+	renewEvery   = 2 * time.Second
+	reclaimEvery = 5 * time.Second
 	// After an outage every lease has lapsed. Holders get this long to renew before anyone sweeps.
 	contactBeforeSweep = 10 * time.Second
 )
@@ -27,8 +28,12 @@ func (r *Runner) RenewLeases(ctx context.Context, store *chatdb.Store) {
 
 // Sweep ends the turns and ledger rows of processes that died, and makes up for lost notices, until ctx ends.
 func (r *Runner) Sweep(ctx context.Context, contact *db.Contact) {
+	var reclaimed time.Time
 	every(ctx, keeperTick, func() {
 		err := r.hub.Poll(ctx)
+		if err == nil && time.Since(reclaimed) > reclaimEvery {
+			reclaimed, err = time.Now(), r.reclaim(ctx)
+		}
 		if err == nil && contact.Unbroken() >= contactBeforeSweep {
 			err = errors.Join(r.interrupt(ctx), r.gateway.Sweep(ctx))
 		}
