@@ -66,7 +66,7 @@ SELECT array_agg(n), array_agg(base), (SELECT count(pg_notify('` + db.Channel + 
 FROM advanced`
 
 const changeable = `title, status, status_since, waiting_on, needs, concerns, handler, handler_id, handler_name,
-	supervised, model, error_code, current_leaf_id, task_category, active_at, fork_seq`
+	supervised, pinned, archived, model, error_code, current_leaf_id, task_category, active_at, fork_seq`
 
 // Append commits the entries of many conversations in one statement, and gives a verdict for each.
 // Their frames may add output and change a conversation, but not add or end a message.
@@ -222,6 +222,16 @@ func (s *Store) notices(subjects []string) pq.StringArray {
 		payloads = append(payloads, db.Notice{Kind: noticeFrames, Subjects: append([]string{s.origin}, chunk...)}.Payload())
 	}
 	return payloads
+}
+
+// announce tells the other processes of changes that made no frame.
+func (s *Store) announce(ctx context.Context, q sqlx.ExecerContext, hints []Hint) error {
+	subjects := make([]string, len(hints))
+	for i, hint := range hints {
+		subjects[i] = hint.ConversationID + "/" + hint.OwnerID
+	}
+	_, err := q.ExecContext(ctx, `SELECT pg_notify($1, notice) FROM unnest($2::text[]) notice`, db.Channel, s.notices(subjects))
+	return db.Translate(err)
 }
 
 // Hint says that another process wrote to a conversation.

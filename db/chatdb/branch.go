@@ -9,23 +9,29 @@ import (
 	"glassbox/internal/chat"
 )
 
-// Branch reads a conversation with one path through its tree, all as of one seq.
+// Branch reads a conversation with a view's messages, all as of one seq. The latest of the current
+// branch cost the same however long it is.
 func (s *Store) Branch(ctx context.Context, viewer chat.Viewer, id string, view chat.View) (branch chat.Branch, err error) {
 	err = s.db.InSnapshot(ctx, func(tx *sqlx.Tx) error {
 		if branch.Conversation, err = readable(ctx, tx, viewer, id); err != nil {
 			return err
 		}
-		leaf := string(branch.Conversation.CurrentLeafID)
-		if view.Leaf != "" {
-			if leaf, err = leafBelow(ctx, tx, id, view.Leaf); err != nil {
+		var end string
+		if branch.Tip, end, err = locate(ctx, tx, branch.Conversation, view); err != nil || end == "" {
+			return err
+		}
+		if branch.Messages, err = path(ctx, tx, id, end, view.Limit); err != nil {
+			return err
+		}
+		if last := branch.Leaf(); last == nil {
+			return notFound("message")
+		} else if end == branch.Tip && last.Compared && view.Compares() {
+			replies, err := selectJSON[*chat.Message](ctx, tx, `SELECT `+messageJSON+` FROM messages m
+				WHERE m.conversation_id = $1 AND m.parent_id = $2 AND m.details ? 'compared' ORDER BY m.position`, id, last.ParentID)
+			if err != nil {
 				return err
 			}
-		}
-		if leaf == "" {
-			return nil
-		}
-		if branch.Messages, err = path(ctx, tx, id, leaf); err != nil {
-			return err
+			branch.Compare(replies)
 		}
 		if branch.Messages, err = fold(ctx, tx, branch.Conversation, branch.Messages); err != nil {
 			return err
@@ -36,32 +42,80 @@ func (s *Store) Branch(ctx context.Context, viewer chat.Viewer, id string, view 
 	return branch, err
 }
 
-// Context reads the messages that lead to a leased turn's reply, root first.
+// locate finds the tip of a view's branch, and the last message that the view holds.
+func locate(ctx context.Context, q sqlx.QueryerContext, c chat.Conversation, view chat.View) (tip, end string, err error) {
+	tip = string(c.CurrentLeafID)
+	if view.Upto {
+		return view.Leaf, view.Leaf, nil
+	} else if view.Leaf != "" {
+		if tip, err = leafBelow(ctx, q, c.ID, view.Leaf); err != nil {
+			return "", "", err
+		}
+	}
+	if view.Limit == 0 || view.Focus() == "" {
+		return tip, tip, nil
+	}
+	var focusDepth, tipDepth int
+	err = q.QueryRowxContext(ctx, `SELECT focus.depth, tip.depth FROM messages focus, messages tip
+		WHERE focus.conversation_id = $1 AND focus.id = $2 AND tip.id = $3`, c.ID, view.Focus(), tip).Scan(&focusDepth, &tipDepth)
+	if err == nil {
+		err = sqlx.GetContext(ctx, q, &end, `
+			WITH RECURSIVE up AS (
+				SELECT id, parent_id, depth FROM messages WHERE id = $1
+				UNION ALL
+				SELECT parent.* FROM up, LATERAL (SELECT id, parent_id, depth FROM messages WHERE id = up.parent_id LIMIT 1) parent
+			)
+			SELECT id FROM up WHERE depth = $2 LIMIT 1`, tip, view.End(focusDepth, tipDepth))
+	}
+	return tip, end, missing(err, "message")
+}
+
+// Context reads the messages that lead to a leased turn's replies, oldest first, back to what a summary among them covers.
 func (s *Store) Context(ctx context.Context, lease chat.Lease, parentID string) ([]*chat.Message, error) {
-	return path(ctx, s.db, lease.ConversationID, parentID)
-}
-
-func path(ctx context.Context, q sqlx.QueryerContext, conversationID, leaf string) ([]*chat.Message, error) {
-	return selectJSON[*chat.Message](ctx, q, `
+	return selectJSON[*chat.Message](ctx, s.db, `
 		WITH RECURSIVE path AS (
-			SELECT * FROM messages WHERE conversation_id = $1 AND id = $2
+			SELECT *, coalesce((details #>> '{summary,covers}')::int, 0) AS covered FROM messages WHERE conversation_id = $1 AND id = $2
 			UNION ALL
-			SELECT parent.* FROM path, LATERAL (SELECT * FROM messages WHERE id = path.parent_id LIMIT 1) parent
+			SELECT parent.*, greatest(path.covered, (parent.details #>> '{summary,covers}')::int)
+			FROM path, LATERAL (SELECT * FROM messages WHERE id = path.parent_id LIMIT 1) parent WHERE path.depth > path.covered
 		)
-		SELECT `+messageJSON+` FROM path m ORDER BY m.position`, conversationID, leaf)
+		SELECT `+messageJSON+` FROM path m ORDER BY m.depth`, lease.ConversationID, parentID)
 }
 
-// leafBelow follows the newest child down from a message.
+// SummaryBelow finds the widest summary that a reply to the message has made. Its other replies have the same past.
+func (s *Store) SummaryBelow(ctx context.Context, lease chat.Lease, parentID string) (*chat.Summary, error) {
+	found, err := selectJSON[*chat.Summary](ctx, s.db, `SELECT details -> 'summary' FROM messages
+		WHERE conversation_id = $1 AND parent_id = $2 AND details ? 'summary'
+		ORDER BY (details #>> '{summary,covers}')::int DESC LIMIT 1`, lease.ConversationID, parentID)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// path reads a message and its ancestors, oldest first: limit of them in all, or with 0 every one.
+func path(ctx context.Context, q sqlx.QueryerContext, conversationID, last string, limit int) ([]*chat.Message, error) {
+	messages, err := selectJSON[*chat.Message](ctx, q, `
+		WITH RECURSIVE path AS (
+			SELECT *, 1 AS n FROM messages WHERE conversation_id = $1 AND id = $2
+			UNION ALL
+			SELECT parent.*, path.n + 1 FROM path, LATERAL (SELECT * FROM messages WHERE id = path.parent_id LIMIT 1) parent WHERE path.n <> $3
+		)
+		SELECT `+messageJSON+` FROM path m ORDER BY m.depth`, conversationID, last, limit)
+	return messages, missing(err, "message")
+}
+
+// leafBelow follows the branch last viewed down from a message.
 func leafBelow(ctx context.Context, q sqlx.QueryerContext, conversationID, messageID string) (leaf string, err error) {
 	err = sqlx.GetContext(ctx, q, &leaf, `
 		WITH RECURSIVE down AS (
-			SELECT id, position FROM messages WHERE conversation_id = $1 AND id = $2
+			SELECT id, depth FROM messages WHERE conversation_id = $1 AND id = $2
 			UNION ALL
 			SELECT child.* FROM down, LATERAL (
-				SELECT id, position FROM messages WHERE conversation_id = $1 AND parent_id = down.id ORDER BY position DESC LIMIT 1
+				SELECT id, depth FROM messages WHERE conversation_id = $1 AND parent_id = down.id ORDER BY chosen DESC, position DESC LIMIT 1
 			) child
 		)
-		SELECT id FROM down ORDER BY position DESC LIMIT 1`, conversationID, messageID)
+		SELECT id FROM down ORDER BY depth DESC LIMIT 1`, conversationID, messageID)
 	return leaf, missing(err, "message")
 }
 

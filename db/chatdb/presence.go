@@ -53,12 +53,7 @@ func (s *Store) changeAudience(ctx context.Context, with string, args ...any) ([
 	if err != nil || len(hints) == 0 {
 		return nil, err
 	}
-	subjects := make([]string, len(hints))
-	for i, hint := range hints {
-		subjects[i] = hint.ConversationID + "/" + hint.OwnerID
-	}
-	_, err = s.db.ExecContext(ctx, `SELECT pg_notify($1, notice) FROM unnest($2::text[]) notice`, db.Channel, s.notices(subjects))
-	return hints, db.Translate(err)
+	return hints, s.announce(ctx, s.db, hints)
 }
 
 const onlineOperators = `presence p JOIN users u ON u.id = p.user_id

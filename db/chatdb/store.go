@@ -48,7 +48,7 @@ func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 const (
 	conversationJSON = `to_jsonb(c) || jsonb_build_object('seq', l.seq, 'owner_name', (SELECT name FROM users WHERE id = c.owner_id))`
 	conversationRows = `logs l JOIN conversations c USING (id)`
-	messageJSON      = `m.details || jsonb_build_object('id', m.id, 'seq', m.seq, 'parent_id', m.parent_id,
+	messageJSON      = `m.details || jsonb_build_object('id', m.id, 'seq', m.seq, 'parent_id', m.parent_id, 'depth', m.depth, 'position', m.position,
 		'role', m.role, 'parts', m.parts, 'outcome', m.outcome, 'created_at', m.created_at)`
 )
 

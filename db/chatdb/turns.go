@@ -37,8 +37,8 @@ func (t *Tx) StartTurn(ctx context.Context, turn chat.Turn) (chat.Lease, error) 
 // EndTurn ends the running turn and fences its holder.
 func (t *Tx) EndTurn(ctx context.Context) error {
 	return t.tx.GetContext(ctx, &t.epoch, `
-		WITH turn AS (UPDATE turns SET ended_at = now() WHERE conversation_id = $1 AND ended_at IS NULL)
-		UPDATE logs SET epoch = epoch + 1, ticket = 0 WHERE id = $1 RETURNING epoch`, t.Conversation.ID)
+		WITH turn AS (UPDATE turns SET ended_at = now(), prune_through = $2 WHERE conversation_id = $1 AND ended_at IS NULL)
+		UPDATE logs SET epoch = epoch + 1, ticket = 0 WHERE id = $1 RETURNING epoch`, t.Conversation.ID, t.Conversation.Seq)
 }
 
 // LeaseLapsed reports whether the running turn's lease has run out.

@@ -103,7 +103,7 @@ func (t *Tx) lease(turnID string) chat.Lease {
 func (t *Tx) Write(frame chat.Frame) chat.Frame {
 	frame.Seq, frame.ConversationID, frame.At = t.Conversation.Seq+1, t.Conversation.ID, chat.Now()
 	if frame.Message != nil {
-		frame.Message.Seq, frame.Message.CreatedAt = frame.Seq, frame.At
+		frame.Message.Seq, frame.Message.Position, frame.Message.CreatedAt = frame.Seq, frame.Seq, frame.At
 	}
 	t.Conversation = chat.Apply(chat.State{Conversation: t.Conversation}, frame).Conversation
 	t.frames = append(t.frames, frame)
@@ -133,11 +133,12 @@ func (t *Tx) AddMessage(ctx context.Context, message *chat.Message) error {
 	if err != nil {
 		return err
 	}
-	_, err = t.tx.ExecContext(ctx, `
-		INSERT INTO messages (id, conversation_id, parent_id, position, seq, role, parts, outcome, details, created_at)
-		VALUES ($1, $2, nullif($3, '')::uuid, $4, $4, $5, $6, nullif($7, ''), $8, $9)`,
+	return t.tx.GetContext(ctx, &message.Depth, `
+		INSERT INTO messages (id, conversation_id, parent_id, depth, position, chosen, seq, role, parts, outcome, details, created_at)
+		VALUES ($1, $2, nullif($3, '')::uuid, coalesce((SELECT depth + 1 FROM messages WHERE id = nullif($3, '')::uuid), 0),
+			$4, $4, $4, $5, $6, nullif($7, ''), $8, $9)
+		RETURNING depth`,
 		message.ID, t.Conversation.ID, message.ParentID, message.Seq, message.Role, parts, message.Outcome, details, message.CreatedAt)
-	return err
 }
 
 // OpenReplies reads the replies that are still streaming, with all their committed output.

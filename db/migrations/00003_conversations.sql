@@ -12,6 +12,8 @@ CREATE TABLE conversations (
     handler_id      uuid,
     handler_name    text,
     supervised      boolean NOT NULL DEFAULT false,
+    pinned          boolean NOT NULL DEFAULT false,
+    archived        boolean NOT NULL DEFAULT false,
     model           text,
     error_code      text,
     current_leaf_id uuid,
@@ -26,8 +28,8 @@ CREATE TABLE conversations (
 );
 CREATE INDEX conversations_by_urgency ON conversations (urgency DESC, active_at DESC, id DESC);
 CREATE INDEX conversations_by_owner_urgency ON conversations (owner_id, urgency DESC, active_at DESC, id DESC);
-CREATE INDEX conversations_by_owner ON conversations (owner_id, active_at DESC, id DESC);
 CREATE INDEX conversations_supervised ON conversations (urgency DESC, active_at DESC, id DESC) WHERE supervised;
+CREATE INDEX conversations_by_owner ON conversations (owner_id, archived, pinned DESC, active_at DESC, id DESC);
 
 -- The head of each conversation's log. Every commit rewrites these rows, so they are narrow, index
 -- nothing that changes, and leave room on their page.
@@ -70,6 +72,10 @@ CREATE TABLE messages (
     parent_id       uuid,
     -- The seq that added it, which orders siblings.
     position        bigint NOT NULL,
+    -- How many ancestors it has.
+    depth           integer NOT NULL,
+    -- Of siblings, the one on the branch last viewed has the highest.
+    chosen          bigint NOT NULL,
     -- The seq of its last change. While outcome is null, later frames hold the rest of it.
     seq             bigint NOT NULL,
     role            text NOT NULL CHECK (role IN ('user', 'assistant', 'operator')),
@@ -101,8 +107,11 @@ CREATE TABLE turns (
     request_key     text,
     request_digest  bytea,
     lease_until     timestamptz NOT NULL,
-    ended_at        timestamptz
+    ended_at        timestamptz,
+    -- The seq of its last frame, from when it ends until its frames are pruned.
+    prune_through   bigint
 );
+CREATE INDEX turns_to_prune ON turns (ended_at) WHERE prune_through IS NOT NULL;
 CREATE UNIQUE INDEX turns_one_running ON turns (conversation_id) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX turns_by_key ON turns (owner_id, request_key) WHERE request_key IS NOT NULL;
 CREATE INDEX turns_by_conversation ON turns (conversation_id);

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
@@ -24,12 +25,26 @@ func (h Handlers) send(c *fiber.Ctx) error {
 	req.Text, req.Key = web.Draft(c)
 	// The switch belongs to a new chat. The page still holds it afterwards, hidden.
 	req.Supervised = req.ConversationID == "" && c.FormValue("supervised") != ""
-	return h.start(c, req)
+	for _, rival := range rivals(c) {
+		model, _ := provider.ParseRef(rival)
+		req.Rivals = append(req.Rivals, model)
+	}
+	return h.startOnPage(c, req)
+}
+
+// rivals are the models picked to answer beside the first.
+func rivals(c *fiber.Ctx) (models []string) {
+	for _, model := range c.Request().PostArgs().PeekMulti("rival") {
+		if len(model) > 0 {
+			models = append(models, string(model))
+		}
+	}
+	return models
 }
 
 func (h Handlers) rerun(action turn.Action) fiber.Handler {
 	return func(c *fiber.Ctx) error {
-		return h.start(c, turn.Request{Action: action, ConversationID: c.Params("id"), Target: c.Params("message")})
+		return h.startOnPage(c, turn.Request{Action: action, ConversationID: c.Params("id"), Target: c.Params("message")})
 	}
 }
 
@@ -41,21 +56,29 @@ func choice(c *fiber.Ctx, name string) string {
 	return c.Query(name)
 }
 
-func (h Handlers) start(c *fiber.Ctx, req turn.Request) error {
+// start completes a request from the form's pickers, starts it, and returns its conversation.
+func (h Handlers) start(c *fiber.Ctx, req *turn.Request) (string, error) {
 	model := choice(c, "model")
 	req.Category = choice(c, "category")
 	var known bool
-	if req.Model, known = provider.ParseRef(model); !known && model != "" {
-		return h.refuse(c, req, problem.Invalid("model", "That is not a model. Pick one from the list."))
+	if req.Model, known = provider.ParseRef(model); !known && model != "" || slices.Contains(req.Rivals, provider.Ref{}) {
+		return "", problem.Invalid("model", "That is not a model. Pick one from the list.")
 	}
-	started, err := h.Runner.Start(c.UserContext(), owner(c), req)
+	started, err := h.Runner.Start(c.UserContext(), owner(c), *req)
 	// A send whose answer was lost comes again with a later parent, and is still the same send.
 	if errors.Is(err, turn.ErrKeyReused) {
 		c.Set("X-Already-Sent", "true")
-	} else if err != nil {
+		err = nil
+	}
+	return started.ConversationID, err
+}
+
+func (h Handlers) startOnPage(c *fiber.Ctx, req turn.Request) error {
+	id, err := h.start(c, &req)
+	if err != nil {
 		return h.refuse(c, req, err)
 	}
-	return h.done(c, started.ConversationID)
+	return h.done(c, id)
 }
 
 // act does something to the conversation in the URL, and shows it.
@@ -74,8 +97,8 @@ func (h Handlers) refuse(c *fiber.Ctx, req turn.Request, cause error) error {
 		return cause
 	}
 	refusal := problem.From(cause)
-	composer := chatview.Composer{Draft: chat.Clean(req.Text), Error: refusal.Message, Model: choice(c, "model"), Category: req.Category, Supervised: req.Supervised}
-	return h.page(c, refusal.Code.Status(), place{id: req.ConversationID, view: chat.View{Leaf: req.Target}}, composer)
+	composer := chatview.Composer{Draft: chat.Clean(req.Text), Error: refusal.Message, Model: choice(c, "model"), Category: req.Category, Supervised: req.Supervised, Rivals: rivals(c)}
+	return h.page(c, refusal.Code.Status(), place{id: req.ConversationID, view: chat.View{Leaf: req.Target, Limit: chat.PageLength}}, composer)
 }
 
 // done leaves the browser on the conversation's current branch. A page that already follows it
@@ -85,10 +108,11 @@ func (h Handlers) done(c *fiber.Ctx, id string) error {
 		return toLatest(c, id)
 	}
 	site := web.Paths(c)
-	if from, err := url.Parse(c.Get("HX-Current-URL")); err == nil && from.Path == site.To("/c/"+id) && !from.Query().Has("leaf") {
+	if from, err := url.Parse(c.Get("HX-Current-URL")); err == nil && from.Path == site.To("/c/"+id) &&
+		!from.Query().Has("leaf") && !from.Query().Has("around") {
 		return c.SendStatus(fiber.StatusNoContent)
 	}
-	branch, err := h.Source.Snapshot(c.UserContext(), owner(c), id, chat.View{})
+	branch, err := h.Source.Snapshot(c.UserContext(), owner(c), id, chat.View{Limit: 1})
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,18 @@ func (h Handlers) Mount(router fiber.Router) {
 	router.Get("/c/:id/privacy", web.SignedIn, h.privacyPage)
 	router.Post("/c/:id/privacy", web.SignedIn, h.act(h.Runner.EndSupervision))
 	router.Post("/c/:id/messages/:message/retry", web.SignedIn, h.rerun(turn.Regenerate))
+	router.Get("/c/:id/earlier", web.SignedIn, h.earlier)
+	router.Post("/c/:id/messages/:message/switch", web.SignedIn, h.switchBranch)
+	router.Get("/c/:id/messages/:message/more", web.SignedIn, h.more)
+	router.Get("/c/:id/messages/:message/edit", web.SignedIn, h.showEdit)
+	router.Post("/c/:id/messages/:message/edit", web.SignedIn, h.edit)
+	router.Get("/c/:id/messages/:message/delete", web.SignedIn, h.showDeleteMessage)
+	router.Post("/c/:id/messages/:message/delete", web.SignedIn, h.deleteMessage)
+	router.Get("/c/:id/manage", web.SignedIn, h.showManage)
+	router.Post("/c/:id/manage", web.SignedIn, h.manage)
+	router.Get("/c/:id/delete", web.SignedIn, h.showDelete)
+	router.Post("/c/:id/delete", web.SignedIn, h.delete)
+	router.Get("/archive", web.SignedIn, h.archive)
 	router.Post("/c/:id/messages/:message/continue", web.SignedIn, h.rerun(turn.Continue))
 }
 

@@ -34,11 +34,11 @@ type place struct {
 }
 
 func placeOf(c *fiber.Ctx, id string) place {
-	return place{id: id, view: chat.View{Leaf: c.Query("leaf")}, listCursor: c.Query("list")}
+	return place{id: id, view: chat.View{Leaf: c.Query("leaf"), Around: c.Query("around"), Limit: chat.PageLength}, listCursor: c.Query("list")}
 }
 
 func (p place) streamURL(site paths.Paths, after int64) string {
-	return site.To("/events", "c", p.id, "leaf", p.view.Leaf, "list", p.listCursor, "after", strconv.FormatInt(after, 10))
+	return site.To("/events", "c", p.id, "leaf", p.view.Leaf, "around", p.view.Around, "list", p.listCursor, "after", strconv.FormatInt(after, 10))
 }
 
 func (h Handlers) show(c *fiber.Ctx) error {
@@ -60,14 +60,22 @@ func (h Handlers) show(c *fiber.Ctx) error {
 func (h Handlers) page(c *fiber.Ctx, status int, at place, composer chatview.Composer) (err error) {
 	ctx, viewer := c.UserContext(), owner(c)
 	page := chatview.Chat{Scope: scope(c), Composer: composer}
+	var notice string
 	if at.id != "" {
-		if page.Branch, err = h.Source.Snapshot(ctx, viewer, at.id, at.view); err != nil {
+		page.Branch, err = h.Source.Snapshot(ctx, viewer, at.id, at.view)
+		if problem.Is(err, problem.NotFound) && at.view.Focus() != "" {
+			at.view, notice = chat.View{Limit: chat.PageLength}, "That message does not exist, or it was deleted. This is the current branch."
+			page.Branch, err = h.Source.Snapshot(ctx, viewer, at.id, at.view)
+		}
+		if err != nil {
 			return err
 		}
 		if page.Oversight, err = h.oversight(ctx, viewer, web.Paths(c), page.Branch.Conversation); err != nil {
 			return err
 		}
-		if page.Panel, err = h.panel(c, at); err != nil {
+		if page.Panel, err = h.panel(c, at); problem.Is(err, problem.NotFound) {
+			page.Panel, notice = chatview.Panel{}, problem.From(err).Message
+		} else if err != nil {
 			return err
 		}
 	}
@@ -77,9 +85,13 @@ func (h Handlers) page(c *fiber.Ctx, status int, at place, composer chatview.Com
 	if err := h.fillComposer(c, &page.Composer, page.Branch); err != nil {
 		return err
 	}
-	page.Messages = h.Renders.Transcript(page.Scope, page.Branch)
+	page.Transcript = chatview.TranscriptOf(page.Branch, h.Renders.Transcript(page.Scope, page.Branch), func(messageID string) string {
+		return web.Paths(c).To("/c/"+at.id, "leaf", at.view.Leaf, "around", messageID)
+	})
 	page.StreamURL = at.streamURL(web.Paths(c), page.Branch.Conversation.Seq)
-	return web.Render(c, status, chatview.Page(web.Page(c, chatview.FrameOf(page.Branch).Title), page))
+	layout := web.Page(c, chatview.FrameOf(page.Branch).Title)
+	layout.Flash = cmp.Or(notice, layout.Flash)
+	return web.Render(c, status, chatview.Page(layout, page))
 }
 
 func (h Handlers) sidebar(ctx context.Context, viewer chat.Viewer, site paths.Paths, at place) (chatview.Sidebar, error) {
@@ -107,7 +119,12 @@ func (h Handlers) fillComposer(c *fiber.Ctx, composer *chatview.Composer, branch
 		}
 	}
 	composer.Model, composer.Category = web.User(c).DefaultModel, branch.Conversation.Category
-	for _, message := range slices.Backward(branch.Messages) {
+	messages := branch.Messages
+	if tip := branch.Message(branch.Tip); tip != nil {
+		// Of compared replies, it need not be the last.
+		messages = append(slices.Clip(messages), tip)
+	}
+	for _, message := range slices.Backward(messages) {
 		if message.Role == chat.Assistant {
 			composer.Model, composer.Category = chatview.PickedModel(message), cmp.Or(message.Category, composer.Category)
 			break
@@ -143,7 +160,7 @@ func toLatest(c *fiber.Ctx, id string) error {
 
 // text serves a message's source, for copying.
 func (h Handlers) text(c *fiber.Ctx) error {
-	branch, err := h.Source.Snapshot(c.UserContext(), owner(c), c.Params("id"), chat.View{Leaf: c.Params("message")})
+	branch, err := h.Source.Snapshot(c.UserContext(), owner(c), c.Params("id"), chat.View{Leaf: c.Params("message"), Upto: true, Limit: 1})
 	if err != nil {
 		return err
 	}

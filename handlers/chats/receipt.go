@@ -15,7 +15,7 @@ import (
 )
 
 func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationID, messageID string) (receiptview.Receipt, error) {
-	branch, err := h.Source.Snapshot(ctx, viewer, conversationID, chat.View{Leaf: messageID})
+	branch, err := h.Source.Snapshot(ctx, viewer, conversationID, chat.View{Leaf: messageID, Upto: true})
 	if err != nil {
 		return receiptview.Receipt{}, err
 	}

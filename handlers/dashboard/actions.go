@@ -33,10 +33,10 @@ func (h Handlers) act(do func(context.Context, chat.Viewer, string) error) fiber
 		} else if err != nil {
 			return err
 		}
-		if web.IsHTMX(c) && v.Leaf == "" {
+		if web.IsHTMX(c) && v.View().Focus() == "" {
 			return c.SendStatus(fiber.StatusNoContent)
 		}
-		v.Leaf = ""
+		v.Leaf, v.Around = "", ""
 		return web.RedirectURL(c, v.URL("/dashboard")+"#pane")
 	}
 }

@@ -42,6 +42,7 @@ type Handlers struct {
 func (h Handlers) Mount(router fiber.Router) {
 	router.Get("/dashboard", web.SignedIn, h.show)
 	router.Get("/dashboard/events", web.SignedIn, h.events)
+	router.Get("/dashboard/earlier", web.SignedIn, h.earlier)
 	router.Get("/dashboard/needy", web.SignedIn, h.needy)
 	router.Post("/dashboard/stop", web.SignedIn, h.act(h.Runner.Stop))
 	router.Post("/dashboard/takeover", web.SignedIn, h.act(h.Runner.TakeOver))
@@ -74,7 +75,7 @@ func (h Handlers) visitOf(c *fiber.Ctx) (visit, error) {
 	default:
 		v.source, v.Source = h.Sources[i], name
 	}
-	v.Selected, v.Leaf = chat.Clean(c.Query("c")), chat.Clean(c.Query("leaf"))
+	v.Selected, v.Leaf, v.Around = chat.Clean(c.Query("c")), chat.Clean(c.Query("leaf")), chat.Clean(c.Query("around"))
 	var err error
 	v.Filter, err = web.Filter(c)
 	return v, err

@@ -36,13 +36,18 @@ func (h Handlers) page(c *fiber.Ctx, status int, d dashview.Dashboard) (err erro
 		return err
 	}
 	if d.Pane.Conversation.ID != "" {
-		branch, err := v.source.Snapshot(ctx, v.viewer, v.Selected, chat.View{Leaf: v.Leaf})
-		if problem.Is(err, problem.NotFound) && v.Leaf != "" {
-			refusal, d.Leaf = err, ""
-			branch, err = v.source.Snapshot(ctx, v.viewer, v.Selected, chat.View{})
+		branch, err := v.source.Snapshot(ctx, v.viewer, v.Selected, v.View())
+		if problem.Is(err, problem.NotFound) && v.View().Focus() != "" {
+			refusal, d.Leaf, d.Around = err, "", ""
+			branch, err = v.source.Snapshot(ctx, v.viewer, v.Selected, d.View())
 		}
 		if d.Pane.Readable = err == nil; err == nil {
-			d.Messages, d.Seq = h.Renders.Transcript(v.scope(), branch), branch.Conversation.Seq
+			d.Seq = branch.Conversation.Seq
+			d.Transcript = chatview.TranscriptOf(branch, h.Renders.Transcript(v.scope(), branch), func(messageID string) string {
+				at := d.Place
+				at.Around = messageID
+				return at.URL("/dashboard")
+			})
 		} else if problem.Is(err, problem.Internal) {
 			return err
 		}
@@ -106,7 +111,7 @@ func (h Handlers) events(c *fiber.Ctx) error {
 	return h.Streams.ServePage(c, web.Pass(c), stream.Page{
 		Rooms: v.source.Rooms, Outlasts: true,
 		Ticket: stream.Ticket{
-			Viewer: v.viewer, ConversationID: v.Selected, View: chat.View{Leaf: v.Leaf}, Scope: v.scope(), After: int64(c.QueryInt("after", -1)),
+			Viewer: v.viewer, ConversationID: v.Selected, View: v.View(), Scope: v.scope(), After: int64(c.QueryInt("after", -1)),
 		},
 		Once: c.Query("once") != "", Spacing: stream.StatusDwell, Refresh: refreshEvery,
 		Watch: func() *chat.Watch { return v.source.Watch(v.viewer, true) },
@@ -119,6 +124,18 @@ func (h Handlers) events(c *fiber.Ctx) error {
 			return err
 		},
 	})
+}
+
+func (h Handlers) earlier(c *fiber.Ctx) error {
+	v, err := h.visitOf(c)
+	if err != nil {
+		return err
+	}
+	articles, err := h.Renders.Earlier(c.UserContext(), v.source, stream.Ticket{Viewer: v.viewer, ConversationID: v.Selected, Scope: v.scope()}, c.Query("upto"))
+	if err != nil {
+		return err
+	}
+	return web.Render(c, fiber.StatusOK, articles)
 }
 
 // needy serves a hidden tab, whose stream is closed, the number of conversations that need a person.

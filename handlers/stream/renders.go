@@ -1,7 +1,10 @@
 package stream
 
 import (
+	"context"
 	"sync"
+
+	"github.com/a-h/templ"
 
 	"glassbox/internal/chat"
 	"glassbox/views/chatview"
@@ -42,6 +45,14 @@ func (r *Renders) Transcript(scope chatview.Scope, branch chat.Branch) []chatvie
 		messages[i].HTML = r.parts(branch.Messages[i])
 	}
 	return messages
+}
+
+// Earlier renders a page's worth of the messages that end at one, for a reader who goes back.
+func (r *Renders) Earlier(ctx context.Context, source ConversationSource, ticket Ticket, upto string) (templ.Component, error) {
+	branch, err := source.Snapshot(ctx, ticket.Viewer, ticket.ConversationID, chat.View{Leaf: upto, Upto: true, Limit: chat.PageLength})
+	// None of them is the page's leaf.
+	branch.Tip = ""
+	return chatview.Articles(r.Transcript(ticket.Scope, branch)), err
 }
 
 // parts gives the HTML of each part of a reply. People's messages are plain text and have none.

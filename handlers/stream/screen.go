@@ -42,7 +42,7 @@ func (s *screen) advance(patch *Patch, branch chat.Branch, reshaped bool) {
 		if reshaped {
 			j = slices.IndexFunc(before.Messages, func(m *chat.Message) bool { return m.ID == message.ID })
 		}
-		if j < 0 || !extends(message, before.Messages[j]) {
+		if j < 0 || !extends(message, before.Messages[j]) || reshaped && !samePlace(branch, i, before, j) {
 			kept = i
 			break
 		}
@@ -56,9 +56,17 @@ func (s *screen) advance(patch *Patch, branch chat.Branch, reshaped bool) {
 	}
 	if leafID(branch) != leafID(before) || kept < len(branch.Messages) {
 		// A branch that only got shorter is cut by sending its last message again.
-		s.replaceTail(patch, max(0, min(kept, len(branch.Messages)-1)))
+		s.replaceTail(patch, s.cut(max(0, min(kept, len(branch.Messages)-1))))
 	}
 }
+
+// samePlace reports whether a message follows the same one, and stands beside others or not, in both branches.
+func samePlace(a chat.Branch, i int, b chat.Branch, j int) bool {
+	return a.StandsBeside(i) == b.StandsBeside(j) && (i == 0 || j == 0 || a.Messages[i-1].ID == b.Messages[j-1].ID)
+}
+
+// cut is where a tail that must hold an index starts. A tail goes after its parent, so it cannot start within a comparison.
+func (s *screen) cut(index int) int { return min(index, len(s.shown.Messages)-s.shown.Beside) }
 
 // extends reports whether streaming alone can turn the message as shown into the message as it is.
 func extends(message, shown *chat.Message) bool {
@@ -128,7 +136,11 @@ func (s *screen) catchUp(patch *Patch, cursor int64) {
 	if cursor >= s.shown.Conversation.ForkSeq {
 		// A reply still streaming is always sent, since later swaps count on the exact blocks of its draft.
 		from = slices.IndexFunc(s.shown.Messages, func(m *chat.Message) bool { return m.Seq > cursor || m.Open() })
-		if from > 0 {
+		if from > 0 && s.shown.Messages[from-1].Compared {
+			// The page may still show the replies that stood beside it.
+			from--
+		}
+		if from = s.cut(from); from > 0 {
 			// The message before may have been the leaf, with a footer to match.
 			before := chatview.MessageAt(s.scope, s.shown, from-1)
 			patch.Replace(chatview.FooterID(before.ID), chatview.Footer(before))

@@ -94,6 +94,9 @@ func (m *Message) updated(frame *Frame) *Message {
 	if frame.Sent != nil {
 		next.Sent = frame.Sent
 	}
+	if frame.Summary != nil {
+		next.Summary = frame.Summary
+	}
 	if frame.Retry != nil {
 		next.Retries = append(slices.Clip(m.Retries), *frame.Retry)
 	}

@@ -34,6 +34,7 @@ const (
 	OnReasoning  Wait = "reasoning"
 	OnNextToken  Wait = "next_token"
 	OnRetry      Wait = "retry"
+	OnSummary Wait = "summary"
 	// OnOperator is the one wait of an idle conversation: a person has taken over and owes an answer.
 	OnOperator Wait = "operator"
 )
@@ -104,6 +105,8 @@ type Conversation struct {
 	HandlerID   Optional `json:"handler_id"`
 	HandlerName Optional `json:"handler_name"`
 	Supervised  bool     `json:"supervised"`
+	Pinned bool `json:"pinned"`
+	Archived bool `json:"archived"`
 	// Model is that of the last turn, and ErrorCode says why it failed, if it did.
 	Model     Optional `json:"model"`
 	ErrorCode Optional `json:"error_code"`
@@ -161,6 +164,8 @@ type Change struct {
 	HandlerID     Field[Optional] `json:"handler_id,omitzero"`
 	HandlerName   Field[Optional] `json:"handler_name,omitzero"`
 	Supervised    Field[bool]     `json:"supervised,omitzero"`
+	Pinned Field[bool] `json:"pinned,omitzero"`
+	Archived Field[bool] `json:"archived,omitzero"`
 	Model         Field[Optional] `json:"model,omitzero"`
 	ErrorCode     Field[Optional] `json:"error_code,omitzero"`
 	CurrentLeafID Field[Optional] `json:"current_leaf_id,omitzero"`
@@ -195,6 +200,8 @@ func (c Conversation) changed(change *Change, at time.Time) Conversation {
 	change.HandlerID.assign(&c.HandlerID)
 	change.HandlerName.assign(&c.HandlerName)
 	change.Supervised.assign(&c.Supervised)
+	change.Pinned.assign(&c.Pinned)
+	change.Archived.assign(&c.Archived)
 	change.Model.assign(&c.Model)
 	change.ErrorCode.assign(&c.ErrorCode)
 	change.CurrentLeafID.assign(&c.CurrentLeafID)

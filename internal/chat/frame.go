@@ -26,6 +26,7 @@ type Frame struct {
 	TextDelta      string  `json:"text_delta,omitempty"`
 	ReasoningDelta string  `json:"reasoning_delta,omitempty"`
 	Sent           *Sent   `json:"sent,omitempty"`
+	Summary *Summary `json:"summary,omitempty"`
 	Retry          *Retry  `json:"retry,omitempty"`
 	Outcome        Outcome `json:"outcome,omitempty"`
 	Ending         *Ending `json:"ending,omitempty"`
@@ -60,7 +61,7 @@ func Concerned(concerns Concerns) Frame {
 
 // OutputOnly reports whether the frame does nothing but add output to a reply.
 func (f *Frame) OutputOnly() bool {
-	return f.Type == MessageUpdate && f.Sent == nil && f.Retry == nil && f.Outcome == ""
+	return f.Type == MessageUpdate && f.Sent == nil && f.Summary == nil && f.Retry == nil && f.Outcome == ""
 }
 
 // Reshapes reports whether the frame can change which messages make up a branch.

@@ -70,6 +70,9 @@ type Message struct {
 	// Seq is that of its last change.
 	Seq       int64     `json:"seq"`
 	ParentID  Optional  `json:"parent_id"`
+	// Depth counts its ancestors, and Position orders it among its siblings.
+	Depth int `json:"depth"`
+	Position int64 `json:"position"`
 	Role      Role      `json:"role"`
 	Parts     []Part    `json:"parts"`
 	Outcome   Outcome   `json:"outcome"`
@@ -81,8 +84,11 @@ type Message struct {
 type Details struct {
 	// Author is the name of the operator who wrote the message.
 	Author string `json:"author,omitempty"`
+	// Compared says that the reply is one of several to the same send.
+	Compared bool `json:"compared,omitempty"`
 	Route
 	Ending
+	Summary *Summary `json:"summary,omitempty"`
 	Sent         *Sent     `json:"sent,omitempty"`
 	Retries      []Retry   `json:"retries,omitempty"`
 	FirstTokenAt time.Time `json:"first_token_at,omitzero"`
@@ -104,6 +110,15 @@ type Route struct {
 type Sent struct {
 	At     time.Time `json:"at"`
 	Digest string    `json:"digest"`
+}
+
+// Summary stands in for the oldest messages of a path, in the context of the reply that holds it
+// and of that reply's descendants. So it belongs to one branch, and is deleted with anything that it covers.
+type Summary struct {
+	// Covers is how many messages, from the root, it stands in for.
+	Covers int    `json:"covers"`
+	Text   string `json:"text"`
+	Model  string `json:"model"`
 }
 
 // Ending is what is known once a reply ends. Nil is unknown.

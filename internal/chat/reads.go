@@ -1,16 +1,19 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 )
 
-// Filter selects a page of conversations. Its zero value is the viewer's own, the latest first.
+// Filter selects a page of conversations. Its zero value is the viewer's own that are not archived: the pinned, then the latest.
 type Filter struct {
 	// Everyone widens the list to all that the viewer may know of.
 	Everyone bool
 	// Triage puts the most urgent first, and says what each has spent.
 	Triage bool
+	// Archived lists the archive instead. Triage and Query cover both.
+	Archived bool
 	Status Status
 	Needs  Need
 	// Query matches only what the viewer may read.
@@ -53,15 +56,42 @@ type Listing struct {
 	NextCursor    Optional       `json:"next_cursor"`
 }
 
-// View selects the branch that a snapshot holds. Its zero value is the current one.
+// PageLength is how many messages of a branch a page shows at first, and loads at a time.
+const PageLength = 40
+
+// View selects the messages that a snapshot holds. Its zero value is the whole current branch.
 type View struct {
-	// Leaf is a message on the branch.
+	// Leaf is a message on the branch, which goes on below it as it was last viewed.
 	Leaf string
+	// Upto ends the branch at Leaf instead.
+	Upto bool
+	// Limit, if set, keeps only so many messages: the latest, or those around the focus.
+	Limit int
+	// Around is the focus, if Leaf is not.
+	Around string
 }
 
-// Branch is a conversation with the messages on one path through its tree, root first.
+// Focus is the message that the snapshot must hold, if any.
+func (v View) Focus() string { return cmp.Or(v.Around, v.Leaf) }
+
+// End is the depth of the last message to hold, given those of the focus and of the branch's tip.
+func (v View) End(focus, tip int) int {
+	if v.Limit == 0 || tip-focus < v.Limit*3/4 {
+		return tip
+	}
+	return focus + v.Limit/2
+}
+
+// Compares reports whether a branch that ends in a compared reply should hold the replies beside it too.
+func (v View) Compares() bool { return v.Limit > 0 && !v.Upto }
+
+// Branch is a conversation with a run of the messages on one path through its tree, oldest first.
 type Branch struct {
 	State
+	// Tip is the id of the path's last message, which can lie beyond Messages.
+	Tip string
+	// Beside is how many of the last messages are compared replies that stand side by side, the tip among them.
+	Beside int
 	// Siblings lists, for each message that has any, the ids of its parent's children, oldest first.
 	Siblings map[string][]string
 }
@@ -72,6 +102,16 @@ func (b Branch) Leaf() *Message {
 		return nil
 	}
 	return b.Messages[len(b.Messages)-1]
+}
+
+// StandsBeside reports whether the message at an index is in the comparison.
+func (b Branch) StandsBeside(index int) bool { return index >= len(b.Messages)-b.Beside }
+
+// Compare puts the compared replies, if there are several, in the place of the tip, which is one of them.
+func (b *Branch) Compare(replies []*Message) {
+	if len(replies) > 1 {
+		b.Messages, b.Beside = append(b.Messages[:len(b.Messages)-1], replies...), len(replies)
+	}
 }
 
 // Changes are the messages of every branch that changed after some seq, whole, in the order of their last change.

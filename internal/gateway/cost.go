@@ -33,24 +33,27 @@ func times(tokens int, price *decimal.Decimal) decimal.Decimal {
 	return price.Mul(decimal.NewFromInt(int64(tokens)))
 }
 
-// bill adds up what a call's requests cost.
-type bill struct {
+// Bill adds up what some requests cost. Its zero value is that of no request.
+type Bill struct {
 	sum     *decimal.Decimal
 	unknown bool
 }
 
-func (b *bill) add(outcome ledger.Outcome) {
-	switch {
-	case outcome.Cost == nil:
-		b.unknown = b.unknown || !outcome.Unserved
-	case b.sum == nil:
-		b.sum = outcome.Cost
-	default:
-		b.sum = new(b.sum.Add(*outcome.Cost))
+func billOf(outcome ledger.Outcome) Bill {
+	return Bill{sum: outcome.Cost, unknown: outcome.Cost == nil && !outcome.Unserved}
+}
+
+// Add adds the requests of another bill.
+func (b *Bill) Add(other Bill) {
+	if b.unknown = b.unknown || other.unknown; b.sum == nil {
+		b.sum = other.sum
+	} else if other.sum != nil {
+		b.sum = new(b.sum.Add(*other.sum))
 	}
 }
 
-func (b *bill) total() *decimal.Decimal {
+// Total is nil if a request that was served has an unknown cost, or none was served.
+func (b *Bill) Total() *decimal.Decimal {
 	if b.unknown {
 		return nil
 	}

@@ -59,9 +59,11 @@ type Retry struct {
 }
 
 // Answer is how a call ended. It holds what is known beside an error too.
-// Its Usage is the last request's. Its Cost is the sum over the requests that the provider served,
-// and nil if one of them has an unknown cost or there were none.
-type Answer struct{ llm.Result }
+// Its Usage is the last request's. Its Cost is the total of its Bill, which holds them all.
+type Answer struct {
+	llm.Result
+	Bill Bill
+}
 
 // Chat streams one answer to the observer, retrying only while there has been no output.
 // Every request is in the ledger when it returns. Its error is an *llm.Error, or ctx's.
@@ -70,14 +72,14 @@ func (g *Gateway) Chat(ctx context.Context, call Call, observer Observer) (Answe
 		return Answer{}, err
 	}
 	var (
-		spent  bill
+		spent  Bill
 		waited time.Duration
 	)
 	for attempt := 1; ; attempt++ {
 		result, outcome, err := g.request(ctx, call, attempt, observer)
-		spent.add(outcome)
-		answer := Answer{result}
-		answer.Cost = spent.total()
+		spent.Add(billOf(outcome))
+		answer := Answer{result, spent}
+		answer.Cost = spent.Total()
 
 		failure, failed := errors.AsType[*llm.Error](err)
 		if !failed || !failure.Retryable || outcome.FirstToken != nil {

@@ -23,12 +23,13 @@ const (
 func EstimateTokens(messages []llm.Message) int {
 	total := 0
 	for _, message := range messages {
-		total += tokensPerMessage + estimateText(message.Text)
+		total += tokensPerMessage + EstimateText(message.Text)
 	}
 	return total
 }
 
-func estimateText(text string) int {
+// EstimateText is EstimateTokens for a bare text.
+func EstimateText(text string) int {
 	var (
 		tokens   float64
 		letters  int // so far in this word
@@ -76,6 +77,6 @@ func checkWindow(route Route, messages []llm.Message) error {
 	}
 	return &llm.Error{Code: llm.CodeOverflow, Message: fmt.Sprintf(
 		"This conversation is an estimated %d tokens long, and %s has a window of %d. %s would drop the earlier part without saying so, "+
-			"so it was not sent. Start a new conversation, or pick a model with a larger window.",
+			"so it was not sent.",
 		estimate, route.Model.Ref, window, preset.Label)}
 }

@@ -24,6 +24,7 @@ const (
 const (
 	PurposeChat  = "chat"
 	PurposeTitle = "title"
+	PurposeSummary = "summary"
 	PurposeTest  = "test"
 )
 

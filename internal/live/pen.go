@@ -17,7 +17,6 @@ const (
 type Pen struct {
 	writer    *Writer
 	onFailure func(error)
-	progress  chan struct{}
 
 	// Guarded by the writer's lock.
 	queued      []chat.Frame
@@ -26,11 +25,14 @@ type Pen struct {
 	// pending says that the writer will come to this pen.
 	pending bool
 	err     error
+	// written and committed count frames. progress, made by whoever waits, closes when either end moves.
+	written, committed int
+	progress chan struct{}
 }
 
 // Pen makes the pen for a lease. onFailure hears when it is fenced or a frame is refused.
 func (w *Writer) Pen(lease chat.Lease, onFailure func(error)) *Pen {
-	return &Pen{writer: w, onFailure: onFailure, progress: make(chan struct{}, 1), entry: chatdb.Entry{Lease: lease}}
+	return &Pen{writer: w, onFailure: onFailure, entry: chatdb.Entry{Lease: lease}}
 }
 
 // Write queues a frame without waiting, and reports whether the pen has room for more.
@@ -43,6 +45,7 @@ func (p *Pen) Write(frame chat.Frame) (room bool) {
 	}
 	frame.ConversationID, frame.At = p.entry.Lease.ConversationID, chat.Now()
 	p.queued = append(p.queued, frame)
+	p.written++
 	p.queuedBytes += frameBytes + len(frame.TextDelta) + len(frame.ReasoningDelta)
 	if !p.pending {
 		p.pending = true
@@ -52,19 +55,24 @@ func (p *Pen) Write(frame chat.Frame) (room bool) {
 	return p.queuedBytes < maxHeldBytes
 }
 
-// Flush waits until all that was written is committed. One goroutine at a time may wait.
+// Flush waits until all that was written before it is committed.
 func (p *Pen) Flush(ctx context.Context) error {
-	for {
-		p.writer.mu.Lock()
-		pending, err := p.pending, p.err
-		p.writer.mu.Unlock()
-		if !pending {
-			return err
+	p.writer.mu.Lock()
+	defer p.writer.mu.Unlock()
+	for mark := p.written; p.err == nil && p.committed < mark; {
+		if p.progress == nil {
+			p.progress = make(chan struct{})
 		}
+		progress := p.progress
+		p.writer.mu.Unlock()
 		select {
-		case <-p.progress:
+		case <-progress:
 		case <-ctx.Done():
+		}
+		p.writer.mu.Lock()
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
+	return p.err
 }

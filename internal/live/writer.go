@@ -109,11 +109,15 @@ func (w *Writer) settle(pen *Pen, verdict chatdb.Verdict, cause error) {
 		pen.err, pen.queued = cause, nil
 	}
 	if verdict != chatdb.Busy {
+		pen.committed += len(pen.entry.Frames)
 		pen.entry.Frames = nil
 	}
 	if pen.pending = pen.entry.Frames != nil || pen.queued != nil; pen.pending {
 		w.dirty = append(w.dirty, pen)
 		signal(w.wake)
 	}
-	signal(pen.progress)
+	if pen.progress != nil {
+		close(pen.progress)
+		pen.progress = nil
+	}
 }

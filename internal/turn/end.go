@@ -28,10 +28,14 @@ func (r *Runner) Stop(ctx context.Context, viewer chat.Viewer, conversationID st
 
 var errNotStuck = problem.New(problem.Forbidden, "This conversation is private, so an operator can stop or retry its reply only while it is stuck.")
 
-// oversee commits a change that may end the running turn. Any holder finds that out at its next
-// write or renewal; one in this process need not wait for it.
+// oversee commits a change that may end the running turn.
 func (r *Runner) oversee(ctx context.Context, viewer chat.Viewer, conversationID string, fn func(*chatdb.Tx) error) error {
-	commit, err := r.store.Oversee(ctx, viewer, conversationID, fn)
+	return r.fence(r.store.Oversee(ctx, viewer, conversationID, fn))
+}
+
+// fence publishes a commit and cancels a turn that it ended. Any holder finds that out at its next
+// write or renewal; one in this process need not wait for it.
+func (r *Runner) fence(commit chatdb.Commit, err error) error {
 	if r.publish(commit, err) != nil {
 		return err
 	}
@@ -48,18 +52,22 @@ func cutOff(ctx context.Context, tx *chatdb.Tx, reason string) error {
 	if !tx.Conversation.Busy() {
 		return nil
 	}
-	_, err := endTurn(ctx, tx, chat.Stopped, chat.Ending{Reason: reason})
+	_, err := endReplies(ctx, tx, "", chat.Stopped, chat.Ending{Reason: reason})
 	return err
 }
 
-// endTurn ends each open reply with the output that the log holds, and fences the holder.
-func endTurn(ctx context.Context, tx *chatdb.Tx, outcome chat.Outcome, ending chat.Ending) ([]*chat.Message, error) {
+// endReplies ends one open reply, or with no id all, with the output that the log holds, and returns
+// the last that it ended. Once none is open it ends the turn, which fences the holder.
+func endReplies(ctx context.Context, tx *chatdb.Tx, id string, outcome chat.Outcome, ending chat.Ending) (ended *chat.Message, err error) {
 	replies, err := tx.OpenReplies(ctx)
 	if err != nil {
 		return nil, err
 	}
+	running := false
 	for _, reply := range replies {
-		if err := tx.EndReply(ctx, reply, outcome, ending); err != nil {
+		if id != "" && reply.ID != id {
+			running = true
+		} else if ended, err = reply, tx.EndReply(ctx, reply, outcome, ending); err != nil {
 			return nil, err
 		}
 	}
@@ -69,9 +77,12 @@ func endTurn(ctx context.Context, tx *chatdb.Tx, outcome chat.Outcome, ending ch
 		tx.Write(chat.Update(chat.Change{ErrorCode: chat.To(chat.Optional(outcome))}))
 	}
 	tx.SetConcerns(func(c *chat.Concerns) {
-		c.Stuck, c.Approval = false, false
-		c.Failed = outcome == chat.Errored || outcome == chat.Interrupted
+		c.Failed = c.Failed || outcome == chat.Errored || outcome == chat.Interrupted
+		c.Stuck, c.Approval = c.Stuck && running, c.Approval && running
 	})
+	if running {
+		return ended, nil
+	}
 	tx.Write(chat.Became(chat.Waiting, ""))
-	return replies, tx.EndTurn(ctx)
+	return ended, tx.EndTurn(ctx)
 }

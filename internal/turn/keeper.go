@@ -68,7 +68,7 @@ func (r *Runner) interrupt(ctx context.Context) error {
 		err := r.publish(r.store.ChangeLeased(ctx, lease, func(tx *chatdb.Tx) error {
 			lapsed, err := tx.LeaseLapsed(ctx)
 			if lapsed {
-				_, err = endTurn(ctx, tx, chat.Interrupted, chat.Ending{Reason: "The server went down before the reply ended."})
+				_, err = endReplies(ctx, tx, "", chat.Interrupted, chat.Ending{Reason: "The server went down before the reply ended."})
 			}
 			return err
 		}))

@@ -22,24 +22,42 @@ func (j *job) open(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, req R
 	if j.lease, err = tx.StartTurn(ctx, j.turn); err != nil {
 		return err
 	}
+	first := j.replies[0]
 	change := chat.Change{
-		CurrentLeafID: chat.To(chat.Optional(j.reply.ID)), Category: chat.To(j.reply.Category),
-		Model: chat.To(chat.Optional(j.route.Model.String())), ErrorCode: chat.To[chat.Optional](""),
+		CurrentLeafID: chat.To(chat.Optional(first.ID)), Category: chat.To(first.Category),
+		Model: chat.To(chat.Optional(first.route.Model.String())), ErrorCode: chat.To[chat.Optional](""),
+	}
+	if tx.Conversation.Archived {
+		change.Archived = chat.To(false)
 	}
 	if tx.Conversation.Seq == 0 {
-		change.Title, change.Supervised = chat.To(draftTitle(req.Text)), chat.To(req.Supervised)
+		change.Supervised = chat.To(req.Supervised)
 	} else if req.Supervised {
 		if err := supervise(ctx, tx, viewer); err != nil {
 			return err
 		}
 	}
-	if j.reply.ParentID, err = place(ctx, tx, req); err != nil {
+	atLeaf := req.Target == "" || req.Target == string(tx.Conversation.CurrentLeafID)
+	parent, err := place(ctx, tx, req)
+	if err != nil {
 		return err
 	}
-	if err := tx.AddMessage(ctx, j.reply); err != nil {
-		return err
+	if tx.Conversation.Title == "" && parent.Depth == 0 && parent.Role == chat.User {
+		change.Title = chat.To(draftTitle(parent))
+	}
+	for _, reply := range j.replies {
+		reply.ParentID = chat.Optional(parent.ID)
+		if err := tx.AddMessage(ctx, reply.Message); err != nil {
+			return err
+		}
 	}
 	tx.Write(chat.Update(change))
+	// At the leaf, the path is already the chosen one and the newest child wins, so a long path is not walked.
+	if !atLeaf || first.Compared {
+		if err := tx.Choose(ctx, first.ID); err != nil {
+			return err
+		}
+	}
 	tx.SetConcerns(func(c *chat.Concerns) { c.Failed = false })
 	tx.Write(chat.Became(chat.Thinking, chat.OnFirstToken))
 	j.written = true
@@ -52,21 +70,28 @@ func (j *job) displace(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer) (
 	if !viewer.Interrupts(c) {
 		return "", errNotStuck
 	}
-	latest, err := tx.Message(ctx, string(c.CurrentLeafID))
-	switch {
-	case err != nil:
+	// The owner may have switched to another branch while the reply runs.
+	open, err := tx.OpenReplies(ctx)
+	if err == nil && len(open) == 0 {
+		open = make([]*chat.Message, 1)
+		open[0], err = tx.Message(ctx, string(c.CurrentLeafID))
+	}
+	if err != nil {
 		return "", err
+	}
+	latest, next := open[0], j.replies[0]
+	switch {
 	case viewer.Owns(c):
 		return latest.ID, cutOff(ctx, tx, "The reply was stopped, to be retried.")
-	case latest.Picked && latest.Provider != j.reply.Provider && !c.Supervised:
+	case latest.Picked && latest.Provider != next.Provider && !c.Supervised:
 		return "", problem.Invalid("model", "The owner picked the provider %s for this private reply. Retry on one of its models, or stop the reply.", latest.Provider)
 	}
 	// The owner's own choice of model stands for their next message.
-	j.reply.Picked, j.reply.Why = latest.Picked && latest.Provider == j.reply.Provider, viewer.Name+", an operator, retried the reply on it."
+	next.Picked, next.Why = latest.Picked && latest.Provider == next.Provider, viewer.Name+", an operator, retried the reply on it."
 	if err := cutOff(ctx, tx, viewer.Name+" stopped the reply, to retry it."); err != nil {
 		return "", err
 	}
-	return latest.ID, tx.Audit(ctx, viewer, chat.Retried, j.route.Model.String())
+	return latest.ID, tx.Audit(ctx, viewer, chat.Retried, next.route.Model.String())
 }
 
 func (j *job) leaveForOperator(ctx context.Context, tx *chatdb.Tx, req Request) error {
@@ -81,7 +106,11 @@ func (j *job) leaveForOperator(ctx context.Context, tx *chatdb.Tx, req Request) 
 		return err
 	}
 	j.turn.ReplyIDs = nil
-	return addUnanswered(ctx, tx, j.turn, written(chat.User, parent, req.Text), chat.OnOperator)
+	message := written(chat.User, parent, req.Text)
+	if err := addUnanswered(ctx, tx, j.turn, message, chat.OnOperator); err != nil || req.Target == "" {
+		return err
+	}
+	return tx.Choose(ctx, message.ID)
 }
 
 // written is a person's message.
@@ -101,28 +130,37 @@ func parentOf(ctx context.Context, tx *chatdb.Tx, req Request) (chat.Optional, e
 	return chat.Optional(target.ID), err
 }
 
-// place returns the parent of the new reply, adding the person's message if the request has one.
-func place(ctx context.Context, tx *chatdb.Tx, req Request) (chat.Optional, error) {
+// place returns the parent of the new replies, adding the person's message if the request has one.
+func place(ctx context.Context, tx *chatdb.Tx, req Request) (*chat.Message, error) {
+	add := func(parent chat.Optional) (*chat.Message, error) {
+		message := written(chat.User, parent, req.Text)
+		return message, tx.AddMessage(ctx, message)
+	}
 	if req.Action == Send {
 		parent, err := parentOf(ctx, tx, req)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		message := written(chat.User, parent, req.Text)
-		return chat.Optional(message.ID), tx.AddMessage(ctx, message)
+		return add(parent)
 	}
 	target, err := tx.Message(ctx, req.Target)
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
+	case req.Action == Edit && target.Role != chat.User:
+		return nil, problem.New(problem.BadRequest, "Only your own messages can be edited. Retry a reply instead.")
+	case req.Action == Edit:
+		return add(target.ParentID)
 	case target.Role == chat.User && req.Action != Continue:
-		return chat.Optional(target.ID), nil
+		return target, nil
 	case target.Role != chat.Assistant:
-		return "", problem.New(problem.BadRequest, "That message is not a reply from the AI.")
+		return nil, problem.New(problem.BadRequest, "That message is not a reply from the AI.")
+	case req.Action != Continue && target.ParentID == "":
+		return nil, problem.New(problem.BadRequest, "That reply answers no message, so it cannot be asked for again.")
 	case req.Action != Continue:
-		return target.ParentID, nil
+		return tx.Message(ctx, string(target.ParentID))
 	case target.Outcome == chat.Complete:
-		return "", problem.New(problem.BadRequest, "That reply is complete, so there is nothing to continue.")
+		return nil, problem.New(problem.BadRequest, "That reply is complete, so there is nothing to continue.")
 	}
-	return chat.Optional(target.ID), nil
+	return target, nil
 }

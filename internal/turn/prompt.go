@@ -4,21 +4,43 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"glassbox/internal/chat"
+	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
 )
 
 const (
 	continueInstruction = "Your reply was cut off. Continue it from exactly where it stopped, without repeating anything."
 	operatorPreface     = "[A human operator answered in your place:]\n"
+	summaryPreface      = "The earlier part of this conversation, summarised:\n"
 )
+
+// past is what leads to a reply: perhaps a summary, and the messages after what that covers.
+type past struct {
+	summary  *chat.Summary
+	messages []*chat.Message
+}
+
+// pastOf applies the widest summary on a path, or the given one if that is wider.
+func pastOf(path []*chat.Message, summary *chat.Summary) past {
+	for _, message := range path {
+		if message.Summary != nil && (summary == nil || message.Summary.Covers > summary.Covers) {
+			summary = message.Summary
+		}
+	}
+	for summary != nil && len(path) > 0 && path[0].Depth < summary.Covers {
+		path = path[1:]
+	}
+	return past{summary, path}
+}
 
 // Context rebuilds what a reply's model was sent from the reply's ancestors, root first, and
 // reports whether that matches what was recorded at the time.
 func Context(ancestors []*chat.Message, reply *chat.Message) (messages []llm.Message, exact bool) {
-	messages = prompt(ancestors)
+	messages = pastOf(ancestors, reply.Summary).prompt()
 	return messages, reply.Sent != nil && reply.Sent.Digest == digest(messages)
 }
 
@@ -30,12 +52,24 @@ func digest(messages []llm.Message) string {
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
-// prompt turns a path into the model's context. Replies without text are left out and neighbours
-// of one role are joined, since many chat templates refuse roles that don't alternate.
-func prompt(path []*chat.Message) []llm.Message {
+// prompt is the model's context.
+func (p past) prompt() []llm.Message {
+	messages := p.dialogue()
+	if len(messages) > 0 && messages[len(messages)-1].Role == "assistant" {
+		messages = append(messages, llm.Message{Role: "user", Text: continueInstruction})
+	}
+	if p.summary != nil {
+		messages = slices.Insert(messages, 0, llm.Message{Role: "system", Text: summaryPreface + p.summary.Text})
+	}
+	return messages
+}
+
+// dialogue leaves out replies without text and joins neighbours of one role, since many chat
+// templates refuse roles that don't alternate.
+func (p past) dialogue() []llm.Message {
 	var messages []llm.Message
-	var run []string
-	for _, message := range path {
+	var run strings.Builder
+	for _, message := range p.messages {
 		text := message.Text()
 		if text == "" {
 			continue
@@ -47,16 +81,36 @@ func prompt(path []*chat.Message) []llm.Message {
 			text = operatorPreface + text
 		}
 		if len(messages) == 0 || messages[len(messages)-1].Role != role {
-			messages, run = append(messages, llm.Message{Role: role}), nil
+			messages, run = append(messages, llm.Message{Role: role}), strings.Builder{}
 		} else if message.Role != chat.Assistant {
 			// A reply that follows a reply continues it, perhaps in the middle of a word.
-			run = append(run, "\n\n")
+			run.WriteString("\n\n")
 		}
-		run = append(run, text)
-		messages[len(messages)-1].Text = strings.Join(run, "")
-	}
-	if len(messages) > 0 && messages[len(messages)-1].Role == "assistant" {
-		messages = append(messages, llm.Message{Role: "user", Text: continueInstruction})
+		run.WriteString(text)
+		messages[len(messages)-1].Text = run.String()
 	}
 	return messages
 }
+
+func (p past) tokens() int { return gateway.EstimateTokens(p.prompt()) }
+
+// latest is the part that no compaction takes: the person's last message, and what follows it.
+func (p past) latest() past { return past{messages: p.messages[p.keepFrom(0):]} }
+
+func (p past) onlyLatest() bool { return p.keepFrom(0) == 0 }
+
+// keepFrom is the index of the earliest message of the person's from which the rest fits so many
+// tokens, or else of their last.
+func (p past) keepFrom(tokens int) int {
+	from := -1
+	for i, message := range slices.Backward(p.messages) {
+		if tokens -= (past{messages: p.messages[i : i+1]}).size(); tokens < 0 && from >= 0 {
+			break
+		} else if message.Role == chat.User {
+			from = i
+		}
+	}
+	return max(from, 0)
+}
+
+func (p past) size() int { return gateway.EstimateTokens(p.dialogue()) }

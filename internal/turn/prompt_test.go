@@ -14,9 +14,9 @@ func said(role chat.Role, text string) *chat.Message {
 }
 
 func TestPromptAlternatesRoles(t *testing.T) {
-	got := prompt([]*chat.Message{
+	got := pastOf([]*chat.Message{
 		said(chat.User, "One"), said(chat.Assistant, ""), said(chat.User, "Two"), said(chat.Assistant, "Half a wo"), said(chat.Assistant, "rd"),
-	})
+	}, nil).prompt()
 	want := []llm.Message{{Role: "user", Text: "One\n\nTwo"}, {Role: "assistant", Text: "Half a word"}, {Role: "user", Text: continueInstruction}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -28,8 +28,8 @@ func TestDraftTitleIsOneShortLine(t *testing.T) {
 		"\n  Hello\r\nthere\x1b ": "Hello there",
 		strings.Repeat("語", 100):  chat.Optional(strings.Repeat("語", 60) + "…"),
 	} {
-		if got := draftTitle(text); got != want {
-			t.Errorf("draftTitle(%q) = %q, want %q", text, got, want)
+		if got := shortLine(text); got != want {
+			t.Errorf("shortLine(%q) = %q, want %q", text, got, want)
 		}
 	}
 }

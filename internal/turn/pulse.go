@@ -11,9 +11,9 @@ import (
 
 const flagRetryPause = 250 * time.Millisecond
 
-// pulse derives a turn's status, and whether it is stuck, from what the provider does.
+// pulse derives a reply's status, and whether it is stuck, from what the provider does.
 type pulse struct {
-	write func(chat.Frame)
+	show func(chat.Status, chat.Wait)
 	model provider.Model
 	// flag commits whether the turn is stuck.
 	flag func(stuck bool) error
@@ -29,18 +29,24 @@ type pulse struct {
 	lastWait chat.Wait
 }
 
-func newPulse(write func(chat.Frame), model provider.Model, flag func(bool) error) *pulse {
-	p := &pulse{write: write, model: model, flag: flag, poke: make(chan struct{}, 1), status: chat.Thinking, on: chat.OnFirstToken, paused: true}
+func newPulse(show func(chat.Status, chat.Wait), model provider.Model, flag func(bool) error) *pulse {
+	p := &pulse{show: show, model: model, flag: flag, poke: make(chan struct{}, 1), status: chat.Thinking, on: chat.OnFirstToken, paused: true}
 	go p.watch()
 	return p
 }
 
-func (p *pulse) sending() {
+func (p *pulse) sending() { p.await(chat.OnFirstToken) }
+
+// await starts the clock for a request's first token.
+func (p *pulse) await(on chat.Wait) {
 	p.update(func() {
-		p.paused, p.lastProgress = false, time.Now()
-		p.become(chat.Thinking, chat.OnFirstToken)
+		p.paused, p.started, p.lastProgress = false, false, time.Now()
+		p.become(chat.Thinking, on)
 	})
 }
+
+// beat is progress that changes no status.
+func (p *pulse) beat() { p.update(func() { p.started, p.lastProgress = true, time.Now() }) }
 
 func (p *pulse) backOff() {
 	p.update(func() {
@@ -94,10 +100,8 @@ func (p *pulse) wake() {
 }
 
 func (p *pulse) become(status chat.Status, on chat.Wait) {
-	if status != p.status {
-		p.write(chat.Became(status, on))
-	} else if on != p.on {
-		p.write(chat.Update(chat.Change{WaitingOn: chat.To(on)}))
+	if status != p.status || on != p.on {
+		p.show(status, on)
 	}
 	p.status, p.on = status, on
 }

@@ -5,29 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"glassbox/db"
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
-	"glassbox/internal/ledger"
 	"glassbox/internal/problem"
 )
 
-// maxReplyBytes ends a model that never stops.
-const maxReplyBytes = 4 << 20
-
-var errRunaway = errors.New("the reply is too long")
-
 // job is a turn that has been stored and is ready to run.
 type job struct {
-	turn  chat.Turn
-	lease chat.Lease
-	reply *chat.Message
-	route gateway.Route
-	// written says that there is a reply to run, and that only the commit was left to do.
+	turn    chat.Turn
+	lease   chat.Lease
+	replies []reply
+	// written says that there are replies to run, and that only the commit was left to do.
 	written bool
+}
+
+// reply is one of a turn's replies, as it was stored, with the way to its model.
+type reply struct {
+	*chat.Message
+	route gateway.Route
 }
 
 // runIfStored settles a start whose commit was in doubt.
@@ -46,94 +48,78 @@ func (r *Runner) runIfStored(j job) {
 
 func (r *Runner) run(j job) {
 	defer r.busy.Done()
-	// A turn that panics lets its lease lapse, and the sweeper ends it.
-	defer func() {
-		if cause := recover(); cause != nil {
-			r.log.Error("a turn panicked", "conversation", j.lease.ConversationID, "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-		}
-	}()
 	ctx, cancel := r.hold(j.lease)
 	defer r.release(j.lease)
 	defer cancel(nil)
 
 	var history []*chat.Message
-	var answer gateway.Answer
-	err := db.Persist(ctx, func() (err error) {
-		history, err = r.store.Context(ctx, j.lease, string(j.reply.ParentID))
+	historyErr := db.Persist(ctx, func() (err error) {
+		history, err = r.store.Context(ctx, j.lease, string(j.replies[0].ParentID))
 		return err
 	})
-	if err == nil {
-		answer, err = r.ask(ctx, cancel, j, history)
-	}
-	if ctx.Err() != nil && err != nil {
-		err = context.Cause(ctx)
-	}
-	if errors.Is(err, chatdb.ErrFenced) {
-		return
-	}
-	outcome, ending := r.judge(answer, err)
-	var commit chatdb.Commit
-	var replies []*chat.Message
-	err = db.Persist(r.recording, func() (err error) {
-		r.ending <- struct{}{}
-		defer func() { <-r.ending }()
-		commit, err = r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) (err error) {
-			replies, err = endTurn(r.recording, tx, outcome, ending)
-			return err
-		})
-		return r.publish(commit, err)
-	})
-	if err != nil && !errors.Is(err, chatdb.ErrFenced) {
-		r.log.Error("could not end a reply", "conversation", j.lease.ConversationID, "error", err)
-	}
-	if err == nil && (outcome == chat.Complete || outcome == chat.Incomplete) {
-		r.title(commit.Conversation, append(history, replies...))
-	}
-}
-
-// ask streams the model's answer into the log, and returns once all of it is committed.
-func (r *Runner) ask(ctx context.Context, cancel context.CancelCauseFunc, j job, history []*chat.Message) (gateway.Answer, error) {
 	pen := r.writer.Pen(j.lease, cancel)
-	pulse := newPulse(func(frame chat.Frame) { pen.Write(frame) }, j.route.Model, func(stuck bool) error {
+	voices := newChorus(len(j.replies), func(frame chat.Frame) { pen.Write(frame) }, func(stuck bool) error {
 		return r.publish(r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) error {
 			tx.SetConcerns(func(c *chat.Concerns) { c.Stuck = stuck })
 			return nil
 		}))
 	})
-	defer pulse.stop()
-	messages, written := prompt(history), 0
-	pen.Write(chat.Frame{Type: chat.MessageUpdate, MessageID: j.reply.ID, Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages)}})
-	answer, err := r.gateway.Chat(ctx, gateway.Call{
-		Route: j.route, UserID: j.lease.OwnerID, ConversationID: j.lease.ConversationID, MessageID: j.reply.ID,
-		Purpose: ledger.PurposeChat, Category: j.reply.Category, Messages: messages,
-	}, gateway.Observer{
-		Sending: pulse.sending,
-		Retry: func(retry gateway.Retry) {
-			pulse.backOff()
-			pen.Write(chat.Frame{Type: chat.MessageUpdate, MessageID: j.reply.ID, Retry: &chat.Retry{
-				Attempt: retry.Attempt, BackoffMS: retry.Backoff.Milliseconds(), Reason: chat.Clean(retry.Reason),
-			}})
-		},
-		Delta: func(delta llm.Delta) {
-			pulse.progress(delta)
-			if delta == (llm.Delta{}) {
-				return
+	var replies sync.WaitGroup
+	var titled atomic.Bool
+	for i, reply := range j.replies {
+		replies.Go(func() {
+			defer r.contain(j.lease, cancel)
+			answer, err := gateway.Answer{}, historyErr
+			if err == nil {
+				a := asker{runner: r, lease: j.lease, reply: reply, pen: pen, pulse: voices.pulse(i, reply.route.Model)}
+				answer, err = a.ask(ctx, history)
+				voices.leave(i)
 			}
-			if written += len(delta.Text) + len(delta.Reasoning); written > maxReplyBytes {
-				cancel(errRunaway)
-			} else if !pen.Write(chat.Delta(j.reply.ID, delta.Text, delta.Reasoning)) {
-				pulse.pauseFor(func() { _ = pen.Flush(ctx) }) // A failure also cancels ctx.
+			if flushErr := pen.Flush(r.recording); flushErr != nil {
+				err = flushErr
+			} else if ctx.Err() != nil && err != nil {
+				err = context.Cause(ctx)
 			}
-		},
+			if conversation, ended := r.end(j.lease, reply.ID, answer, err); ended != nil && titled.CompareAndSwap(false, true) {
+				r.title(conversation, append(slices.Clip(history), ended))
+			}
+		})
+	}
+	replies.Wait()
+}
+
+// contain lets the lease of a turn that panics lapse, so that the sweeper ends it.
+func (r *Runner) contain(lease chat.Lease, cancel context.CancelCauseFunc) {
+	if cause := recover(); cause != nil {
+		r.log.Error("a turn panicked", "conversation", lease.ConversationID, "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+		cancel(chatdb.ErrFenced)
+	}
+}
+
+// end records how a reply ended, unless its turn was fenced. It returns the reply if the model answered.
+func (r *Runner) end(lease chat.Lease, replyID string, answer gateway.Answer, err error) (chat.Conversation, *chat.Message) {
+	if errors.Is(err, chatdb.ErrFenced) {
+		return chat.Conversation{}, nil
+	}
+	outcome, ending := r.judge(answer, err)
+	var commit chatdb.Commit
+	var ended *chat.Message
+	err = db.Persist(r.recording, func() (err error) {
+		r.ending <- struct{}{}
+		defer func() { <-r.ending }()
+		commit, err = r.store.ChangeLeased(r.recording, lease, func(tx *chatdb.Tx) (err error) {
+			ended, err = endReplies(r.recording, tx, replyID, outcome, ending)
+			return err
+		})
+		return r.publish(commit, err)
 	})
-	if written > maxReplyBytes {
-		err = errRunaway
+	if err != nil && !errors.Is(err, chatdb.ErrFenced) {
+		r.log.Error("could not end a reply", "conversation", lease.ConversationID, "error", err)
 	}
-	pulse.stop()
-	if flushErr := pen.Flush(r.recording); flushErr != nil {
-		return answer, flushErr
+	if err != nil || outcome != chat.Complete && outcome != chat.Incomplete {
+		return chat.Conversation{}, nil
 	}
-	return answer, err
+	return commit.Conversation, ended
 }
 
 // judge says how a reply ended.

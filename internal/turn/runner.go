@@ -120,10 +120,10 @@ func (r *Runner) heldTurns() []held {
 
 // publish shows a transaction's frames to viewers, if it committed, and passes its error on.
 func (r *Runner) publish(commit chatdb.Commit, err error) error {
-	if err == nil {
+	if err == nil && !commit.Forgot {
 		r.hub.Publish(commit.Conversation.OwnerID, commit.Frames)
-	} else if commit.Conversation.ID != "" && problem.Is(err, problem.Unavailable) {
-		// The commit may have gone through.
+	} else if err == nil || commit.Conversation.ID != "" && problem.Is(err, problem.Unavailable) {
+		// The frames are below the floor, or their commit is in doubt: the log knows.
 		r.hub.Hint(chatdb.Hint{ConversationID: commit.Conversation.ID, OwnerID: commit.Conversation.OwnerID})
 	}
 	return err

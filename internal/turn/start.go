@@ -11,11 +11,15 @@ import (
 
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
+	"glassbox/internal/gateway"
 	"glassbox/internal/problem"
 	"glassbox/internal/provider"
 )
 
 const maxKeyBytes = 255
+
+// MaxCompared is how many models can answer one message side by side.
+const MaxCompared = 4
 
 // ErrKeyReused is in the error for a request whose key started another. Start returns that turn beside it.
 var ErrKeyReused = errors.New("the key belongs to another request")
@@ -29,6 +33,8 @@ const (
 	Send Action = "send"
 	// Regenerate adds a sibling of the reply Target, or a reply to the person's message Target.
 	Regenerate Action = "regenerate"
+	// Edit adds the text as a sibling of the person's message Target, and a reply to it.
+	Edit Action = "edit"
 	// Continue adds a child to the unfinished reply Target.
 	Continue Action = "continue"
 	// Replace cuts off the latest reply, if it still runs, and adds a sibling. Operators can ask for it too.
@@ -49,6 +55,8 @@ type Request struct {
 	Category string
 	// Model is zero to follow the category.
 	Model provider.Ref
+	// Rivals each answer too, beside Model.
+	Rivals []provider.Ref
 	// Supervised opens the conversation to operators. False never closes one.
 	Supervised bool
 	// Key, if given, makes a repeat of this request return the same turn.
@@ -59,7 +67,9 @@ func (req Request) validate() error {
 	switch {
 	case len(req.Key) > maxKeyBytes || req.Key != chat.Clean(req.Key):
 		return problem.Invalid("Idempotency-Key", "The Idempotency-Key must be UTF-8 text of at most %d bytes.", maxKeyBytes)
-	case req.Action != Send:
+	case len(req.Rivals) >= MaxCompared:
+		return problem.Invalid("compare", "Up to %d models can be compared.", MaxCompared)
+	case req.Action != Send && req.Action != Edit:
 		return nil
 	case len(req.Text) > chat.MaxMessageBytes:
 		return &problem.Error{Code: problem.TooLarge, Field: "message", Message: "The message is over the limit of 1 MB. Shorten it, or send it in parts."}
@@ -110,7 +120,7 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 }
 
 func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (job, error) {
-	j := job{turn: chat.Turn{ID: chatdb.NewID(), ReplyIDs: []string{chatdb.NewID()}, Key: req.Key}}
+	j := job{turn: chat.Turn{ID: chatdb.NewID(), Key: req.Key}}
 	if req.Key != "" {
 		j.turn.Digest = req.digest()
 	}
@@ -118,13 +128,16 @@ func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (jo
 	if err != nil {
 		return j, err
 	}
-	if j.route, err = r.catalog.Route(ctx, category, req.Model); err != nil {
-		return j, err
+	for _, model := range append([]provider.Ref{req.Model}, req.Rivals...) {
+		route, err := r.catalog.Route(ctx, category, model)
+		if err != nil {
+			return j, err
+		}
+		message := &chat.Message{ID: chatdb.NewID(), Role: chat.Assistant, Details: chat.Details{Compared: len(req.Rivals) > 0, Route: chat.Route{
+			Category: category, Provider: route.Model.Provider, Model: route.Model.Model, Picked: !model.IsZero(), Why: route.Why,
+		}}}
+		j.replies, j.turn.ReplyIDs = append(j.replies, reply{message, route}), append(j.turn.ReplyIDs, message.ID)
 	}
-	j.reply = &chat.Message{ID: j.turn.ReplyIDs[0], Role: chat.Assistant, Details: chat.Details{Route: chat.Route{
-		Category: category, Provider: j.route.Model.Provider, Model: j.route.Model.Model,
-		Picked: req.Model != provider.Ref{}, Why: j.route.Why,
-	}}}
 	write := func(tx *chatdb.Tx) error { return j.open(ctx, tx, viewer, req) }
 	switch {
 	case req.ConversationID == "":
@@ -143,4 +156,13 @@ func (r *Runner) category(ctx context.Context, viewer chat.Viewer, req Request) 
 	}
 	conversation, err := r.store.Conversation(ctx, viewer, req.ConversationID)
 	return cmp.Or(conversation.Category, provider.Categories()[0]), err
+}
+
+// sideRoute is the route for work about a reply, like its title. Someone who picked a model has chosen who reads their text.
+func (r *Runner) sideRoute(ctx context.Context, category string, reply *chat.Message) (gateway.Route, error) {
+	var picked provider.Ref
+	if reply.Picked {
+		picked = provider.Ref{Provider: reply.Provider, Model: reply.Model}
+	}
+	return r.catalog.Route(ctx, category, picked)
 }

@@ -12,7 +12,6 @@ import (
 	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/ledger"
-	"glassbox/internal/provider"
 )
 
 const (
@@ -25,11 +24,14 @@ const (
 )
 
 // draftTitle names a conversation by its first words until a model gives it a title.
-func draftTitle(text string) chat.Optional {
-	words := strings.FieldsFunc(chat.Clean(firstRunes(strings.TrimSpace(text), 4*titleRunes)), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
-	})
-	line := strings.Join(words, " ")
+func draftTitle(first *chat.Message) chat.Optional { return shortLine(first.Text()) }
+
+func words(text string) []string {
+	return strings.FieldsFunc(chat.Clean(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+}
+
+func shortLine(text string) chat.Optional {
+	line := strings.Join(words(firstRunes(strings.TrimSpace(text), 4*titleRunes)), " ")
 	if short := firstRunes(line, titleRunes); short != line {
 		return chat.Optional(short + "…")
 	}
@@ -51,7 +53,7 @@ func (r *Runner) title(conversation chat.Conversation, path []*chat.Message) {
 	answeredBefore := slices.ContainsFunc(path[:len(path)-1], func(m *chat.Message) bool {
 		return m.Role == chat.Assistant && m.Outcome == chat.Complete
 	})
-	if answeredBefore || reply.Text() == "" || conversation.Title != draftTitle(first.Text()) {
+	if answeredBefore || first.Depth > 0 || reply.Text() == "" || conversation.Title != draftTitle(first) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(r.working, titleTimeout)
@@ -75,12 +77,7 @@ func (r *Runner) askTitle(ctx context.Context, conversation chat.Conversation, f
 	if err := r.titles.Wait(ctx); err != nil {
 		return "", err
 	}
-	// Someone who picked a model has chosen who reads their text.
-	var picked provider.Ref
-	if reply.Picked {
-		picked = provider.Ref{Provider: reply.Provider, Model: reply.Model}
-	}
-	route, err := r.catalog.Route(ctx, "mini", picked)
+	route, err := r.sideRoute(ctx, "mini", reply)
 	if err != nil {
 		return "", err
 	}
@@ -97,5 +94,5 @@ func (r *Runner) askTitle(ctx context.Context, conversation chat.Conversation, f
 		return "", err
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(text.String()), "\n")
-	return draftTitle(strings.Trim(line, "\"'“”*#`. \r")), nil
+	return shortLine(strings.Trim(line, "\"'“”*#`. \r")), nil
 }

@@ -2,7 +2,7 @@
 import { enableComposer } from "./composer.js";
 import { defineConnection } from "./connection.js";
 import { enableCopy } from "./copy.js";
-import { honourFormActions, keepFocus, need, onHtmx } from "./dom.js";
+import { honourFormActions, keepFocus, need, onClick, onHtmx } from "./dom.js";
 import { follow } from "./follow.js";
 import { narrator } from "./narrate.js";
 import { definePatches } from "./patch.js";
@@ -27,12 +27,9 @@ onHtmx("sseMessage", () => {
   if (document.title !== title) document.title = title;
 });
 
-document.addEventListener("click", async (event) => {
-  const link = event.target instanceof Element && event.target.closest("a[data-panel]");
-  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  (await import("./panel.js")).showPanel(link);
-});
+onClick("a[data-panel]", async (link) => (await import("./panel.js")).showPanel(link));
+onClick("a[data-dialog]", async (link) => (await import("./dialog.js")).showDialog(link));
+onClick("#earlier", async () => (await import("./earlier.js")).loadEarlier());
 
 function toLatestReply() {
   const reply = [...document.querySelectorAll("article")].at(-1);
@@ -45,7 +42,7 @@ need("#to-composer", HTMLElement).addEventListener("click", () => box.focus());
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.keyCode === 229) return;
-  if (event.key === "Escape" && !document.querySelector(":popover-open")) document.getElementById("stop")?.click();
+  if (event.key === "Escape" && !document.querySelector(":popover-open, dialog[open]")) document.getElementById("stop")?.click();
   if (!event.altKey || !event.shiftKey || !["KeyL", "KeyM"].includes(event.code)) return;
   event.preventDefault();
   if (event.code === "KeyL") toLatestReply();

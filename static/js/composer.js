@@ -1,4 +1,4 @@
-import { need, onHtmx, storage } from "./dom.js";
+import { need, onHtmx, refusal, storage } from "./dom.js";
 
 const maxBytes = 1 << 20;
 
@@ -60,13 +60,13 @@ export function enableComposer(toEnd, role) {
   });
 
   onHtmx("afterRequest", ({ elt, xhr, successful }) => {
-    if (!successful) {
-      const told = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") && xhr.responseText;
-      error.textContent = told || "Glassbox could not be reached. Try again.";
-    }
+    if (!successful && !elt.closest("dialog")) error.textContent = refusal(xhr);
     if (elt !== form) return;
     if (successful) {
       field("key").value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+      // Each compared model is paid for, so the choice holds for one message.
+      for (const rival of form.querySelectorAll("select[name=rival]")) Object.assign(rival, { value: "" });
+      document.getElementById("compare")?.removeAttribute("open");
       if (xhr.getResponseHeader("X-Already-Sent")) pending.hidden = true;
     } else {
       box.value = unsent();

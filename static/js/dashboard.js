@@ -5,7 +5,7 @@ import { rowsOf, sayHeld, swapRows, tick } from "./board.js";
 import { enableComposer } from "./composer.js";
 import { defineConnection, hold } from "./connection.js";
 import { enableCopy } from "./copy.js";
-import { honourFormActions, keepFocus, need, onHtmx, storage } from "./dom.js";
+import { honourFormActions, keepFocus, need, onClick, onHtmx, storage } from "./dom.js";
 import { follow } from "./follow.js";
 import { definePatches } from "./patch.js";
 
@@ -16,6 +16,7 @@ definePatches((target, content) => {
 defineConnection();
 enableCopy();
 honourFormActions();
+onClick("#earlier", async () => (await import("./earlier.js")).loadEarlier());
 
 const box = need("#message", HTMLTextAreaElement);
 const settlePending = enableComposer(follow(need("#transcript", HTMLElement)), "operator");

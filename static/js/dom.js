@@ -21,6 +21,27 @@ export function onHtmx(name, listener) {
 }
 
 /**
+ * Says why a request failed.
+ * @param {XMLHttpRequest} xhr
+ */
+export const refusal = (xhr) =>
+  (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") && xhr.responseText) || "Glassbox could not be reached. Try again.";
+
+/**
+ * Takes over plain clicks on some links, which still work in a new tab.
+ * @param {string} selector
+ * @param {(link: HTMLAnchorElement) => void} listener
+ */
+export function onClick(selector, listener) {
+  document.addEventListener("click", (event) => {
+    const link = event.target instanceof Element && event.target.closest(selector);
+    if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    listener(link);
+  });
+}
+
+/**
  * Posts a form to the formaction of the button that was pressed. htmx only tracks the buttons that
  * it has processed, and those in patches never are.
  */
@@ -41,7 +62,11 @@ export function keepFocus(next) {
   document.addEventListener("focusin", () => (focused = document.activeElement));
   onHtmx("sseMessage", () => {
     const lost = focused && !focused.checkVisibility() && [document.body, focused].includes(document.activeElement ?? focused);
-    if (lost) next().focus({ preventScroll: true });
+    if (!lost || !focused) return;
+    // A switcher comes back with the next version, under the same id.
+    const again = document.getElementById(focused.id);
+    if (again?.checkVisibility()) again.focus();
+    else next().focus({ preventScroll: true });
   });
 }
 

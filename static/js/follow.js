@@ -5,7 +5,7 @@
  */
 export function follow(transcript) {
   const slack = 24;
-  const linked = document.querySelector("article:target");
+  const linked = document.querySelector("#messages :target");
   let following = !linked;
   let lastTop = transcript.scrollTop;
 
@@ -26,6 +26,8 @@ export function follow(transcript) {
     mark();
   }
 
+  // Whoever switches a version is reading there, however long the branch below turns out.
+  transcript.addEventListener("click", (event) => event.target instanceof Element && event.target.closest(".switcher") && (following = false));
   transcript.addEventListener("scroll", noteScroll, { passive: true });
   const observer = new ResizeObserver(() => {
     noteScroll();

@@ -32,6 +32,10 @@ export function narrator(transcript) {
   const alerts = () => [...document.querySelectorAll("[data-alert]")].map((alert) => alert.textContent ?? "");
   let alerted = alerts();
   let handler = "";
+  let switching = "";
+  transcript.addEventListener("click", ({ target }) => {
+    switching = (target instanceof Element && target.closest(".switcher")?.querySelector("span")?.textContent) || "";
+  });
   /** @param {string} key */
   const first = (key) => !said.has(key) && Boolean(said.add(key));
 
@@ -39,6 +43,7 @@ export function narrator(transcript) {
   function tell(foot) {
     const article = /** @type {Element} */ (foot.parentElement);
     const outcome = foot.getAttribute("data-outcome");
+    // An old reply that a switch or a scroll brings in is no news.
     if (outcome && Number(foot.getAttribute("data-seq")) <= loadedAt) return;
     if (!outcome) {
       if (first(`start ${foot.id}`)) announce("Assistant is working on a reply.", true);
@@ -60,6 +65,11 @@ export function narrator(transcript) {
     const now = alerts();
     for (const alert of now) if (!alerted.includes(alert)) announce(alert);
     alerted = now;
+    const position = document.activeElement?.closest(".switcher")?.querySelector("span")?.textContent ?? "";
+    if (switching && position && position !== switching) {
+      announce(`Version ${position}.`, true);
+      switching = "";
+    }
     const was = handler;
     handler = document.getElementById("oversight")?.dataset.handler ?? "";
     if (was === "human" && handler === "ai") announce("The AI is answering again.");

@@ -11,9 +11,11 @@ addEventListener("popstate", () => location.search !== pushed && location.reload
 /** @param {HTMLAnchorElement} link */
 export async function showPanel(link) {
   const url = new URL(link.href);
-  const leaf = new URLSearchParams(location.search).get("leaf");
-  if (leaf) url.searchParams.set("leaf", leaf);
-  else url.searchParams.delete("leaf");
+  for (const name of ["leaf", "around"]) {
+    const value = new URLSearchParams(location.search).get(name);
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
   url.hash = "";
   if (!link.closest("#panel")) opener = link.id;
   await htmx.ajax("get", url.pathname + url.search, { target: "#panel", swap: "outerHTML" });

@@ -17,6 +17,7 @@ const (
 	OversightID = "oversight"
 
 	titleID       = "title"
+	toolsID = "tools"
 	targetID      = "target"
 	actionsFormID = "actions"
 )
@@ -35,11 +36,7 @@ func FrameOf(branch chat.Branch) Frame {
 	if c.ID == "" {
 		return Frame{Title: "New chat"}
 	}
-	frame := Frame{ConversationID: c.ID, Title: Title(c), Busy: c.Busy()}
-	if leaf := branch.Leaf(); leaf != nil {
-		frame.LeafID = leaf.ID
-	}
-	return frame
+	return Frame{ConversationID: c.ID, Title: Title(c), LeafID: branch.Tip, Busy: c.Busy()}
 }
 
 // Fragments are the frame's components, by the ids of the elements that they replace.
@@ -47,7 +44,7 @@ func (f Frame) Fragments(scope Scope) map[string]templ.Component {
 	if scope.Watching {
 		return nil
 	}
-	return map[string]templ.Component{titleID: title(f), targetID: target(scope, f)}
+	return map[string]templ.Component{titleID: title(f), toolsID: tools(scope, f), targetID: target(scope, f)}
 }
 
 // Title is what to call a conversation.
@@ -93,6 +90,8 @@ func WaitWords(c chat.Conversation) string {
 		return "waiting for the next token"
 	case chat.OnReasoning:
 		return "reasoning"
+	case chat.OnSummary:
+		return "summarising earlier messages"
 	case chat.OnRetry:
 		return "waiting to retry"
 	}

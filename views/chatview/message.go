@@ -59,8 +59,8 @@ type place struct {
 	scope          Scope
 	conversationID string
 	owner          string
-	number         int
-	leaf           bool
+	// leaf says that nothing follows it, and beside that it stands in a comparison, of which tip is the one in use.
+	leaf, beside, tip bool
 	// position counts from 1 among siblings, of which there are count.
 	position, count int
 	previous, next  string
@@ -69,9 +69,10 @@ type place struct {
 // MessageAt describes the branch's message at an index.
 func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 	m := Message{Message: branch.Messages[index], place: place{
-		scope: scope, conversationID: branch.Conversation.ID, number: index + 1, leaf: index == len(branch.Messages)-1,
-		owner: branch.Conversation.OwnerName,
+		scope: scope, conversationID: branch.Conversation.ID, owner: branch.Conversation.OwnerName, beside: branch.StandsBeside(index),
 	}}
+	m.tip = m.ID == branch.Tip
+	m.leaf = m.tip || m.beside
 	siblings := branch.Siblings[m.ID]
 	m.position, m.count = slices.Index(siblings, m.ID)+1, len(siblings)
 	if m.position > 1 {
@@ -85,7 +86,8 @@ func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 
 // SameFooter reports whether two states of a message have the same footer.
 func (m Message) SameFooter(other Message) bool {
-	return m.place == other.place && m.Outcome == other.Outcome && len(m.Retries) == len(other.Retries) && m.Route == other.Route
+	return m.place == other.place && m.Outcome == other.Outcome && len(m.Retries) == len(other.Retries) && m.Route == other.Route &&
+		m.Summary == other.Summary
 }
 
 func (m Message) partHTML(index int) string {
@@ -99,6 +101,8 @@ func (m Message) speaker() string {
 	switch {
 	case m.Role == chat.Operator:
 		return cmp.Or(m.Author, "Someone") + " (operator)"
+	case m.beside:
+		return m.Provider + " / " + m.Model
 	case m.Role != chat.User:
 		return "Assistant"
 	case m.scope.Watching:
@@ -106,6 +110,11 @@ func (m Message) speaker() string {
 	}
 	return "You"
 }
+
+func (m Message) number() string { return strconv.Itoa(m.Depth + 1) }
+
+// switcherID is the same for all siblings, so that the focus can stay on it.
+func (m Message) switcherID() string { return "v-" + string(m.ParentID) }
 
 func (m Message) headingID() string { return ArticleID(m.ID) + "-head" }
 
@@ -160,7 +169,7 @@ func (m Message) verdict() (tone ui.Tone, label, reason string) {
 // facts are what stands under a reply. What isn't known says so.
 func (m Message) facts() []string {
 	var facts []string
-	if m.Model != "" {
+	if m.Model != "" && !m.beside {
 		facts = append(facts, m.Provider+" / "+m.Model)
 	}
 	if m.Open() || m.Model == "" {
@@ -185,6 +194,13 @@ func (m Message) facts() []string {
 	return facts
 }
 
+func summaryLabel(summary *chat.Summary) string {
+	return fmt.Sprintf("Messages 1 to %d were summarised for the model", summary.Covers)
+}
+
 func retryText(retry chat.Retry) string {
+	if retry.BackoffMS == 0 {
+		return fmt.Sprintf("Attempt %d failed: %s", retry.Attempt, retry.Reason)
+	}
 	return fmt.Sprintf("Attempt %d failed: %s Retry after %s.", retry.Attempt, retry.Reason, ui.Duration(time.Duration(retry.BackoffMS)*time.Millisecond))
 }

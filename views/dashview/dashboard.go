@@ -29,20 +29,23 @@ type Place struct {
 	Paths  paths.Paths
 	Source string
 	Filter chat.Filter
-	// Selected is the open conversation, and Leaf a message on the branch to show.
-	Selected, Leaf string
+	// Selected is the open conversation, Leaf a message on the branch to show, and Around one that the page must hold.
+	Selected, Leaf, Around string
 }
 
 // URL is a route with this place as its query.
 func (at Place) URL(route string, more ...string) string {
 	return at.Paths.To(route, append([]string{
 		"source", at.Source, "status", string(at.Filter.Status), "needs", string(at.Filter.Needs), "q", at.Filter.Query,
-		"cursor", at.Filter.Cursor, "c", at.Selected, "leaf", at.Leaf,
+		"cursor", at.Filter.Cursor, "c", at.Selected, "leaf", at.Leaf, "around", at.Around,
 	}, more...)...)
 }
 
+// View is the selected conversation's messages on the page.
+func (at Place) View() chat.View { return chat.View{Leaf: at.Leaf, Around: at.Around, Limit: chat.PageLength} }
+
 func (at Place) selecting(id string) string {
-	at.Selected, at.Leaf = id, ""
+	at.Selected, at.Leaf, at.Around = id, "", ""
 	return at.URL("/dashboard")
 }
 

@@ -1,0 +1,101 @@
+package turn
+
+import (
+	"context"
+	"errors"
+
+	"glassbox/internal/chat"
+	"glassbox/internal/gateway"
+	"glassbox/internal/gateway/llm"
+	"glassbox/internal/ledger"
+	"glassbox/internal/live"
+)
+
+// maxReplyBytes ends a model that never stops.
+const maxReplyBytes = 4 << 20
+
+var errRunaway = errors.New("the reply is too long")
+
+// asker gets one reply from its model.
+type asker struct {
+	runner *Runner
+	lease  chat.Lease
+	reply  reply
+	pen    *live.Pen
+	pulse  *pulse
+
+	// written counts the output's bytes, and retries the attempts that failed.
+	written, retries int
+	// earlier is what the requests before the last have cost, those for summaries too.
+	earlier gateway.Bill
+}
+
+// ask streams the model's answer into the log. A context that the provider finds too long is compacted and sent once more.
+func (a *asker) ask(ctx context.Context, history []*chat.Message) (answer gateway.Answer, err error) {
+	defer a.pulse.stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	past := pastOf(history, nil)
+	if past, err = a.fit(ctx, past); err == nil {
+		answer, err = a.send(ctx, cancel, past)
+	}
+	if overflowed(err) && a.written == 0 {
+		a.earlier.Add(answer.Bill)
+		answer = gateway.Answer{}
+		if past, err = a.shrink(ctx, past, err); err == nil {
+			answer, err = a.send(ctx, cancel, past)
+			if overflowed(err) && past.onlyLatest() {
+				err = a.tooLong(past)
+			}
+		}
+	}
+	if a.written > maxReplyBytes {
+		err = errRunaway
+	}
+	a.earlier.Add(answer.Bill)
+	answer.Bill, answer.Cost = a.earlier, a.earlier.Total()
+	return answer, err
+}
+
+func overflowed(err error) bool {
+	failure, failed := errors.AsType[*llm.Error](err)
+	return failed && failure.Code == llm.CodeOverflow
+}
+
+func (a *asker) update(frame chat.Frame) {
+	frame.Type, frame.MessageID = chat.MessageUpdate, a.reply.ID
+	a.pen.Write(frame)
+}
+
+func (a *asker) retry(retry gateway.Retry) {
+	a.pulse.backOff()
+	a.retries++
+	a.update(chat.Frame{Retry: &chat.Retry{Attempt: a.retries, BackoffMS: retry.Backoff.Milliseconds(), Reason: chat.Clean(retry.Reason)}})
+}
+
+func (a *asker) call(route gateway.Route, purpose, category string, messages []llm.Message) gateway.Call {
+	return gateway.Call{
+		Route: route, UserID: a.lease.OwnerID, ConversationID: a.lease.ConversationID, MessageID: a.reply.ID,
+		Purpose: purpose, Category: category, Messages: messages,
+	}
+}
+
+func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past past) (gateway.Answer, error) {
+	messages := past.prompt()
+	a.update(chat.Frame{Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages)}})
+	return a.runner.gateway.Chat(ctx, a.call(a.reply.route, ledger.PurposeChat, a.reply.Category, messages), gateway.Observer{
+		Sending: a.pulse.sending,
+		Retry:   a.retry,
+		Delta: func(delta llm.Delta) {
+			a.pulse.progress(delta)
+			if delta == (llm.Delta{}) {
+				return
+			}
+			if a.written += len(delta.Text) + len(delta.Reasoning); a.written > maxReplyBytes {
+				cancel(errRunaway)
+			} else if !a.pen.Write(chat.Delta(a.reply.ID, delta.Text, delta.Reasoning)) {
+				a.pulse.pauseFor(func() { _ = a.pen.Flush(ctx) }) // A failure also cancels ctx.
+			}
+		},
+	})
+}

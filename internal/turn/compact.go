@@ -1,0 +1,169 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"glassbox/db"
+	"glassbox/internal/chat"
+	"glassbox/internal/gateway"
+	"glassbox/internal/gateway/llm"
+	"glassbox/internal/ledger"
+)
+
+// Shares of a model's window, in per cent.
+const (
+	// compactAt leaves the rest for the answer.
+	compactAt = 80
+	// keptShare is for the latest messages, which stay word for word. The gap to compactAt makes compaction rare.
+	keptShare    = 35
+	summaryShare = 15
+	// excerptShare is for the messages in one request for a summary.
+	excerptShare = 55
+)
+
+const (
+	maxSummaryTokens = 2000
+	smallestWindow   = 128
+	// codeTooLong ends a reply to a message that no compaction can make fit.
+	codeTooLong = "message_too_long"
+
+	summaryInstruction = "Summarise the conversation below for an assistant who will carry it on without seeing it. " +
+		"Keep names, facts, figures, decisions and open questions. Write in its language, in at most %d words."
+)
+
+// fit compacts a past that nears the model's window, where that is known.
+func (a *asker) fit(ctx context.Context, p past) (past, error) {
+	window := a.reply.route.Model.ContextWindow
+	if window == 0 || p.tokens() <= window*compactAt/100 {
+		return p, nil
+	}
+	// The estimate leans high, so only the provider may refuse a message that is near the limit.
+	if p.latest().tokens() > 2*window {
+		return p, a.tooLong(p)
+	}
+	var made *chat.Summary
+	err := db.Persist(ctx, func() (err error) {
+		made, err = a.runner.store.SummaryBelow(ctx, a.lease, string(a.reply.ParentID))
+		return err
+	})
+	if err != nil {
+		return p, err
+	}
+	if shorter := pastOf(p.messages, made); made != nil && shorter.summary == made && shorter.tokens() <= window*compactAt/100 {
+		a.update(chat.Frame{Summary: made})
+		return shorter, nil
+	}
+	return a.compact(ctx, p, window)
+}
+
+// shrink compacts a past that the provider has refused as too long, whatever was thought of its window.
+func (a *asker) shrink(ctx context.Context, p past, refusal error) (past, error) {
+	if p.onlyLatest() {
+		return p, a.tooLong(p)
+	}
+	a.retry(gateway.Retry{Code: llm.CodeOverflow, Reason: refusal.Error()})
+	window := p.tokens() * 2 / 3
+	if known := a.reply.route.Model.ContextWindow; known > 0 {
+		window = min(window, known)
+	}
+	return a.compact(ctx, p, max(window, smallestWindow))
+}
+
+func (a *asker) tooLong(p past) error {
+	limit := "more than it takes"
+	if window := a.reply.route.Model.ContextWindow; window > 0 {
+		limit = fmt.Sprintf("and its window is %d", window)
+	}
+	return &llm.Error{Code: codeTooLong, Message: fmt.Sprintf(
+		"This one message is too big for %s: about %d tokens, %s. Edit it to be shorter, or retry with a model that has a larger window.",
+		a.reply.route.Model.Ref, p.latest().tokens(), limit)}
+}
+
+// compact summarises all but the latest messages. A summary request that overflows shows the window to be smaller.
+func (a *asker) compact(ctx context.Context, p past, window int) (past, error) {
+	route, err := a.runner.sideRoute(ctx, "summarize", a.reply.Message)
+	if err != nil {
+		return p, err
+	}
+	for {
+		older := p.messages[:p.keepFrom(window*keptShare/100)]
+		if len(older) == 0 {
+			return p, nil
+		}
+		text, err := a.summarise(ctx, route, p.summary, older, window)
+		if overflowed(err) && window/2 >= smallestWindow {
+			window /= 2
+			continue
+		} else if failure, failed := errors.AsType[*llm.Error](err); failed {
+			return p, &llm.Error{Code: failure.Code, Retryable: failure.Retryable, Message: "The earlier messages could not be summarised to fit the model. " + failure.Message}
+		} else if err != nil {
+			return p, err
+		}
+		summary := &chat.Summary{Covers: older[len(older)-1].Depth + 1, Text: text, Model: route.Model.String()}
+		a.update(chat.Frame{Summary: summary})
+		return pastOf(p.messages, summary), nil
+	}
+}
+
+// summarise folds the messages into the summary so far, as much at a time as the summariser takes.
+func (a *asker) summarise(ctx context.Context, route gateway.Route, before *chat.Summary, messages []*chat.Message, window int) (summary string, err error) {
+	if own := route.Model.ContextWindow; own > 0 {
+		window = min(window, own)
+	}
+	if before != nil {
+		summary = before.Text
+	}
+	var transcript strings.Builder
+	for _, message := range (past{messages: messages}).dialogue() {
+		fmt.Fprintf(&transcript, "%s: %s\n\n", message.Role, message.Text)
+	}
+	limit := min(window*summaryShare/100, maxSummaryTokens)
+	for rest := transcript.String(); rest != ""; {
+		excerpt := firstTokens(rest, window*excerptShare/100)
+		if rest = rest[len(excerpt):]; summary != "" {
+			excerpt = "Summary so far: " + summary + "\n\n" + excerpt
+		}
+		call := a.call(route, ledger.PurposeSummary, "summarize", []llm.Message{
+			{Role: "system", Text: fmt.Sprintf(summaryInstruction, limit/2)}, {Role: "user", Text: excerpt},
+		})
+		// The rest is room for a model that reasons first.
+		call.MaxOutputTokens = max(limit, min(window/4, 4*maxSummaryTokens))
+		var text strings.Builder
+		answer, err := a.runner.gateway.Chat(ctx, call, gateway.Observer{
+			Sending: func() { a.pulse.await(chat.OnSummary) },
+			Retry:   a.retry,
+			Delta: func(delta llm.Delta) {
+				if a.pulse.beat(); text.Len() < maxReplyBytes {
+					text.WriteString(delta.Text)
+				}
+			},
+		})
+		if a.earlier.Add(answer.Bill); err != nil {
+			return "", err
+		}
+		if summary = firstTokens(chat.Clean(strings.TrimSpace(text.String())), limit); summary == "" {
+			return "", &llm.Error{Code: llm.CodeProviderError, Retryable: true, Message: route.Model.String() + " gave an empty summary."}
+		}
+	}
+	return summary, nil
+}
+
+// firstTokens is the start of a text that is estimated to hold at most so many tokens. It is never empty for a text that isn't.
+func firstTokens(text string, tokens int) string {
+	// No text has more than this many bytes to a token.
+	const mostBytes = 5
+	for end := min(len(text), tokens*mostBytes+utf8.UTFMax); ; {
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		estimate := gateway.EstimateText(text[:end])
+		if estimate <= tokens || end <= 2*utf8.UTFMax {
+			return text[:end]
+		}
+		end = max(utf8.UTFMax, end*tokens/estimate)
+	}
+}

@@ -1,0 +1,99 @@
+package turn
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"glassbox/db/chatdb"
+	"glassbox/internal/chat"
+	"glassbox/internal/problem"
+)
+
+// MaxTitleRunes is the length of the longest title that a person can give.
+const MaxTitleRunes = 200
+
+// Switch makes the branch through a message the current one, at the leaf last viewed there.
+func (r *Runner) Switch(ctx context.Context, viewer chat.Viewer, conversationID, messageID string) error {
+	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
+		leaf, err := tx.LeafBelow(ctx, messageID)
+		if err != nil || leaf == string(tx.Conversation.CurrentLeafID) {
+			return err
+		}
+		tx.Write(chat.Update(chat.Change{CurrentLeafID: chat.To(chat.Optional(leaf))}))
+		return tx.Choose(ctx, leaf)
+	}))
+}
+
+// DeleteMessage deletes a message with all that descends from it. A reply running there is cut off.
+// With confirmed above 0, it refuses to take more messages than that.
+func (r *Runner) DeleteMessage(ctx context.Context, viewer chat.Viewer, conversationID, messageID string, confirmed int) error {
+	return r.fence(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
+		message, err := tx.Message(ctx, messageID)
+		if err != nil {
+			return err
+		}
+		ids, err := tx.Subtree(ctx, message.ID)
+		if err != nil {
+			return err
+		} else if confirmed > 0 && len(ids) > confirmed {
+			return problem.New(problem.BadRequest, "More messages have been added below this one, so nothing was deleted. It would now take %d.", len(ids))
+		}
+		open, err := tx.OpenReplies(ctx)
+		if err == nil && slices.ContainsFunc(open, func(reply *chat.Message) bool { return slices.Contains(ids, reply.ID) }) {
+			err = cutOff(ctx, tx, "The reply was stopped when another of its turn was deleted.")
+		}
+		if err != nil {
+			return err
+		}
+		return remove(ctx, tx, message, ids)
+	}))
+}
+
+func remove(ctx context.Context, tx *chatdb.Tx, message *chat.Message, subtree []string) error {
+	nearest, err := tx.DeleteMessages(ctx, subtree, message.ParentID)
+	if err != nil {
+		return err
+	}
+	change := chat.Change{CurrentLeafID: chat.To(tx.Conversation.CurrentLeafID)}
+	if slices.Contains(subtree, string(tx.Conversation.CurrentLeafID)) {
+		change.CurrentLeafID = chat.To(chat.Optional(nearest))
+	}
+	// A draft title is the message's own words.
+	if message.Depth == 0 && tx.Conversation.Title == draftTitle(message) {
+		change.Title = chat.To[chat.Optional]("")
+	}
+	tx.Write(chat.Update(change))
+	return nil
+}
+
+// DeleteConversation deletes one of the viewer's own conversations. Its ledger rows stay.
+func (r *Runner) DeleteConversation(ctx context.Context, viewer chat.Viewer, conversationID string) error {
+	return r.fence(r.store.Delete(ctx, viewer, conversationID))
+}
+
+// Arrangement is what an owner can set on a conversation.
+type Arrangement struct {
+	Title    chat.Field[string] `json:"title"`
+	Pinned   chat.Field[bool]   `json:"pinned"`
+	Archived chat.Field[bool]   `json:"archived"`
+}
+
+// Arrange renames, pins or archives a conversation.
+func (r *Runner) Arrange(ctx context.Context, viewer chat.Viewer, conversationID string, to Arrangement) error {
+	change := chat.Change{Pinned: to.Pinned, Archived: to.Archived}
+	if to.Title.Set {
+		title := strings.Join(words(to.Title.Value), " ")
+		if title == "" || utf8.RuneCountInString(title) > MaxTitleRunes {
+			return problem.Invalid("title", "A title has 1 to %d characters.", MaxTitleRunes)
+		}
+		change.Title = chat.To(chat.Optional(title))
+	}
+	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
+		if change != (chat.Change{}) {
+			tx.Write(chat.Update(change))
+		}
+		return nil
+	}))
+}
