@@ -225,6 +225,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	jobs.Register(queue, e.webhook)
 
 	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
+	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, log)
@@ -269,7 +270,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,
 		},
 		About: about.Handlers{Source: e.source, Simulations: e.simulations, Renders: renders, Streams: e.streams},
-		API:   api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Ledger: e.models.store},
+		API:   api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Store: e.store, Ledger: e.models.store},
 	}
 }
 

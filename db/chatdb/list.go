@@ -24,19 +24,19 @@ const spentJSON = `jsonb_build_object('spent', (
 // List reads a page of conversations, with as much of each as the viewer may see.
 func (s *Store) List(ctx context.Context, viewer chat.Viewer, filter chat.Filter) (chat.Listing, error) {
 	where := matching(viewer, filter)
-	columns, order := conversationJSON, "c.active_at DESC, c.id DESC"
+	columns, order := conversationJSON, "c.pinned DESC, c.active_at DESC, c.id DESC"
 	if filter.Triage {
-		columns, order = columns+" || "+spentJSON, "c.urgency DESC, "+order
+		columns, order = columns+" || "+spentJSON, "c.urgency DESC, c.active_at DESC, c.id DESC"
 	}
 	if filter.Cursor != "" {
-		urgency, at, id, err := parseCursor(filter.Cursor)
+		rank, at, id, err := parseCursor(filter.Cursor)
 		switch {
 		case err != nil:
 			return chat.Listing{}, err
 		case filter.Triage:
-			where.add("(c.urgency, c.active_at, c.id) < (%s, %s, %s)", urgency, at, id)
+			where.add("(c.urgency, c.active_at, c.id) < (%s, %s, %s)", rank, at, id)
 		default:
-			where.add("(c.active_at, c.id) < (%s, %s)", at, id)
+			where.add("(c.pinned, c.active_at, c.id) < (%s, %s, %s)", rank > 0, at, id)
 		}
 	}
 	// A generic plan takes a bound LIMIT for a tenth of the table, and scans it. So each part has a
@@ -57,7 +57,13 @@ func (s *Store) List(ctx context.Context, viewer chat.Viewer, filter chat.Filter
 		return chat.Listing{Conversations: found}, err
 	}
 	last := found[filter.Limit-1]
-	cursor := fmt.Sprintf("%d_%d_%s", last.Urgency(), last.ActiveAt.UnixMicro(), last.ID)
+	rank := 0
+	if filter.Triage {
+		rank = last.Urgency()
+	} else if last.Pinned {
+		rank = 1
+	}
+	cursor := fmt.Sprintf("%d_%d_%s", rank, last.ActiveAt.UnixMicro(), last.ID)
 	return chat.Listing{Conversations: found[:filter.Limit], NextCursor: chat.Optional(cursor)}, nil
 }
 
@@ -75,6 +81,9 @@ func visible(viewer chat.Viewer, everyone bool) conditions {
 // matching also names the urgency that a filter implies, which lets an index skip the idle conversations.
 func matching(viewer chat.Viewer, filter chat.Filter) conditions {
 	where := visible(viewer, filter.Everyone)
+	if filter.Archived || !filter.Triage && filter.Query == "" {
+		where.add("c.archived = " + strconv.FormatBool(filter.Archived))
+	}
 	if filter.Status == chat.Waiting {
 		where.add("c.status = 'waiting'")
 	} else if filter.Status != "" {
@@ -122,12 +131,12 @@ func (s *Store) Counts(ctx context.Context, viewer chat.Viewer, everyone bool) (
 	return counts, db.Translate(err)
 }
 
-func parseCursor(cursor string) (urgency uint64, at time.Time, id string, err error) {
+func parseCursor(cursor string) (rank uint64, at time.Time, id string, err error) {
 	if fields := strings.Split(cursor, "_"); len(fields) == 3 {
-		urgency, urgencyErr := strconv.ParseUint(fields[0], 10, 8)
+		rank, rankErr := strconv.ParseUint(fields[0], 10, 8)
 		micros, timeErr := strconv.ParseUint(fields[1], 10, 57)
-		if errors.Join(urgencyErr, timeErr, uuid.Validate(fields[2])) == nil {
-			return urgency, time.UnixMicro(int64(micros)), fields[2], nil
+		if errors.Join(rankErr, timeErr, uuid.Validate(fields[2])) == nil {
+			return rank, time.UnixMicro(int64(micros)), fields[2], nil
 		}
 	}
 	return 0, at, "", problem.Invalid("cursor", "That cursor is not one that Glassbox gave out. Start from the first page.")

@@ -99,7 +99,7 @@ func (t *Tx) forget(ctx context.Context) error {
 // Delete deletes one of the viewer's own conversations, with all that it holds. That fences a running turn.
 func (s *Store) Delete(ctx context.Context, viewer chat.Viewer, id string) (Commit, error) {
 	return s.Change(ctx, viewer, id, func(t *Tx) error {
-		t.epoch++
+		t.epoch, t.forgets = t.epoch+1, true
 		if _, err := t.tx.ExecContext(ctx, `DELETE FROM conversations WHERE id = $1`, t.Conversation.ID); err != nil {
 			return err
 		}

@@ -21,6 +21,8 @@ type Tx struct {
 	tx           *sqlx.Tx
 	epoch        int64
 	frames       []chat.Frame
+	// forgets says that something was deleted, so the log must go once the frames are in it.
+	forgets bool
 }
 
 // Commit is what a transaction wrote.
@@ -29,6 +31,8 @@ type Commit struct {
 	Frames       []chat.Frame
 	// Epoch is the conversation's afterwards. A lease of an earlier one has ended.
 	Epoch int64
+	// Forgot says that the frames are not to be handed out: every viewer must read the conversation afresh.
+	Forgot bool
 }
 
 // Create makes a conversation for the viewer, and its first frames through fn.
@@ -77,11 +81,11 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 		if err := begin(&t); err != nil {
 			return err
 		}
-		needed := t.Conversation.Needs
+		before := t.Conversation.Concerns
 		if err := fn(&t); err != nil || len(t.frames) == 0 {
 			return err
 		}
-		if needs := t.Conversation.Needs; needs != "" && needs != needed && s.onNeed != nil {
+		if t.Conversation.Concerns.Raises(before) && s.onNeed != nil {
 			if err := s.onNeed(ctx, tx, t.Conversation); err != nil {
 				return err
 			}
@@ -90,9 +94,12 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 		if err == nil && verdicts[0] != Committed {
 			err = errors.New("the log refused the frames of the transaction that holds it")
 		}
+		if err == nil && t.forgets {
+			err = t.forget(ctx)
+		}
 		return err
 	})
-	return Commit{Conversation: t.Conversation, Frames: t.frames, Epoch: t.epoch}, err
+	return Commit{Conversation: t.Conversation, Frames: t.frames, Epoch: t.epoch, Forgot: t.forgets}, err
 }
 
 func (t *Tx) lease(turnID string) chat.Lease {

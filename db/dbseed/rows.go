@@ -36,9 +36,9 @@ const insertConversations = plan + `, heads AS (
 	FROM c`
 
 const insertMessages = plan + `
-	INSERT INTO messages (id, conversation_id, parent_id, position, seq, role, parts, outcome, details, created_at)
+	INSERT INTO messages (id, conversation_id, parent_id, depth, chosen, position, seq, role, parts, outcome, details, created_at)
 	SELECT (id_start || lpad(to_hex(m), 4, '0'))::uuid, id, CASE WHEN m > 1 THEN (id_start || lpad(to_hex(m - 1), 4, '0'))::uuid END,
-		m * ` + seqsPerTurn + ` / 2, m * ` + seqsPerTurn + ` / 2, CASE WHEN reply THEN 'assistant' ELSE 'user' END,
+		m - 1, m * ` + seqsPerTurn + ` / 2, m * ` + seqsPerTurn + ` / 2, m * ` + seqsPerTurn + ` / 2, CASE WHEN reply THEN 'assistant' ELSE 'user' END,
 		jsonb_build_array(jsonb_build_object('type', 'text', 'text', ` + topic + ` || ' note ' || n || ', part ' || m || '.' ||
 			repeat(' It runs to about the length of an ordinary sentence.', CASE WHEN reply THEN 8 ELSE 1 END))),
 		CASE WHEN broke THEN 'error' ELSE 'complete' END,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/db/chatdb"
 	"glassbox/db/gatewaydb"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
@@ -31,6 +32,7 @@ type Handlers struct {
 	Streams *stream.Server
 	Runner  *turn.Runner
 	Catalog *gateway.Catalog
+	Store   *chatdb.Store
 	Ledger  *gatewaydb.Store
 }
 
@@ -51,6 +53,11 @@ func (h Handlers) Mount(router fiber.Router) {
 	v1.Post("/conversations/:id/ask", h.act(h.Runner.AskForHuman))
 	v1.Delete("/conversations/:id/ask", h.act(h.Runner.Withdraw))
 	v1.Delete("/conversations/:id/supervision", h.act(h.Runner.EndSupervision))
+	v1.Patch("/conversations/:id", h.arrange)
+	v1.Delete("/conversations/:id", h.deleteConversation)
+	v1.Post("/messages/:id/regenerate", h.redo(turn.Regenerate))
+	v1.Post("/messages/:id/edit", h.redo(turn.Edit))
+	v1.Delete("/messages/:id", h.deleteMessage)
 	v1.Get("/events", h.events)
 	v1.Get("/ledger", h.ledger)
 }

@@ -83,7 +83,7 @@ func (h Handlers) followTurn(ctx context.Context, viewer chat.Viewer, started ch
 		if step.Frames != nil {
 			events.addFrames(step.Frames)
 		} else {
-			branch, err := h.Source.Snapshot(ctx, viewer, started.ConversationID, chat.View{Leaf: events.replyID})
+			branch, err := h.Source.Snapshot(ctx, viewer, started.ConversationID, chat.View{Leaf: events.replyID, Upto: true, Limit: 1})
 			if err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ func (h Handlers) list(c *fiber.Ctx) error {
 	if filter.Everyone, err = everyone(c); err != nil {
 		return err
 	}
-	filter.Triage = filter.Everyone
+	filter.Triage, filter.Archived = filter.Everyone, c.QueryBool("archived")
 	filter.Limit = int(min(cmp.Or(limit, defaultLimit), maxLimit))
 	listing, err := h.Source.List(c.UserContext(), web.Viewer(c), filter)
 	if err != nil {
@@ -74,7 +74,7 @@ func (h Handlers) answer(c *fiber.Ctx) error {
 	if err := decode(c, &body); err != nil {
 		return err
 	}
-	if err := h.Runner.Answer(c.UserContext(), web.Viewer(c), c.Params("id"), body.Text, c.Get("Idempotency-Key")); err != nil {
+	if _, err := h.Runner.Answer(c.UserContext(), web.Viewer(c), c.Params("id"), body.Text, c.Get("Idempotency-Key")); err != nil {
 		return err
 	}
 	return h.conversation(c)

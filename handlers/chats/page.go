@@ -126,7 +126,7 @@ func (h Handlers) fillComposer(c *fiber.Ctx, composer *chatview.Composer, branch
 	}
 	for _, message := range slices.Backward(messages) {
 		if message.Role == chat.Assistant {
-			composer.Model, composer.Category = chatview.PickedModel(message), cmp.Or(message.Category, composer.Category)
+			composer.Model, composer.Category = message.Pick, cmp.Or(message.Category, composer.Category)
 			break
 		}
 	}

@@ -41,13 +41,19 @@ func (h Handlers) act(do func(context.Context, chat.Viewer, string) error) fiber
 	}
 }
 
+func (h Handlers) stop(c *fiber.Ctx) error {
+	return h.act(func(ctx context.Context, viewer chat.Viewer, id string) error {
+		return h.Runner.StopAt(ctx, viewer, id, c.FormValue("seen"))
+	})(c)
+}
+
 func (h Handlers) retry(c *fiber.Ctx) error {
 	return h.act(func(ctx context.Context, viewer chat.Viewer, id string) error {
 		model, known := provider.ParseRef(c.FormValue("model"))
 		if !known {
 			return problem.Invalid("model", "That is not a model. Pick one from the list.")
 		}
-		_, err := h.Runner.Start(ctx, viewer, turn.Request{Action: turn.Replace, ConversationID: id, Model: model})
+		_, err := h.Runner.Start(ctx, viewer, turn.Request{Action: turn.Replace, ConversationID: id, Target: c.FormValue("seen"), Model: model})
 		return err
 	})(c)
 }
@@ -55,7 +61,11 @@ func (h Handlers) retry(c *fiber.Ctx) error {
 func (h Handlers) answer(c *fiber.Ctx) error {
 	return h.act(func(ctx context.Context, viewer chat.Viewer, id string) error {
 		text, key := web.Draft(c)
-		return h.Runner.Answer(ctx, viewer, id, text, key)
+		repeated, err := h.Runner.Answer(ctx, viewer, id, text, key)
+		if repeated {
+			c.Set("X-Already-Sent", "true")
+		}
+		return err
 	})(c)
 }
 

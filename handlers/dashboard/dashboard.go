@@ -44,7 +44,7 @@ func (h Handlers) Mount(router fiber.Router) {
 	router.Get("/dashboard/events", web.SignedIn, h.events)
 	router.Get("/dashboard/earlier", web.SignedIn, h.earlier)
 	router.Get("/dashboard/needy", web.SignedIn, h.needy)
-	router.Post("/dashboard/stop", web.SignedIn, h.act(h.Runner.Stop))
+	router.Post("/dashboard/stop", web.SignedIn, h.stop)
 	router.Post("/dashboard/takeover", web.SignedIn, h.act(h.Runner.TakeOver))
 	router.Post("/dashboard/release", web.SignedIn, h.act(h.Runner.Release))
 	router.Post("/dashboard/dismiss", web.SignedIn, h.act(h.Runner.Dismiss))

@@ -25,13 +25,16 @@ type page struct {
 	patches int
 }
 
+// wholePage shows comparisons, and has room for every message of a story.
+var wholePage = chat.View{Limit: 1000}
+
 func loadPage(t *testing.T, source simulated) *page {
-	branch, err := source.Snapshot(context.Background(), owner, conversationID, chat.View{})
+	branch, err := source.Snapshot(context.Background(), owner, conversationID, wholePage)
 	if err != nil {
 		t.Fatal(err)
 	}
 	messages := stream.NewRenders(markdown.New()).Transcript(chatview.Scope{}, branch)
-	return &page{t: t, cursor: branch.Conversation.Seq, root: parse(t, render(t, chatview.Page(ui.Page{}, chatview.Chat{Branch: branch, Messages: messages})))}
+	return &page{t: t, cursor: branch.Conversation.Seq, root: parse(t, render(t, chatview.Page(ui.Page{}, chatview.Chat{Branch: branch, Transcript: chatview.Transcript{Messages: messages}})))}
 }
 
 func render(t *testing.T, component templ.Component) string {

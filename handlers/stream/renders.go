@@ -63,7 +63,9 @@ func (r *Renders) parts(message *chat.Message) []string {
 	html := make([]string, len(message.Parts))
 	for i, part := range message.Parts {
 		id := chatview.PartID(message.ID, i)
-		if message.Open() {
+		if !part.Prose() {
+			continue
+		} else if message.Open() {
 			stream := r.markdown.Stream(id)
 			stream.Write(part.Text)
 			html[i] = stream.HTML()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"glassbox/internal/chat"
+	"glassbox/internal/problem"
 	"glassbox/views/chatview"
 )
 
@@ -65,7 +66,7 @@ func (r *room) open(ctx context.Context, renders *Renders) (gate *Gate, err erro
 	defer close(r.ready)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.latest, r.err = r.source.Snapshot(ctx, r.key.reader, r.key.id, r.key.view); r.err != nil {
+	if r.latest, r.err = r.snapshot(ctx); r.err != nil {
 		return nil, r.err
 	}
 	if gate, r.err = OpenGate(ctx, r.source, r.key.reader, r.key.id, r.latest.Conversation.Seq); r.err != nil {
@@ -74,6 +75,15 @@ func (r *room) open(ctx context.Context, renders *Renders) (gate *Gate, err erro
 	r.gate, r.screen = gate, newScreen(r.key.scope, renders, r.latest)
 	r.frame, r.status = chatview.FrameOf(r.latest), chatview.StatusOf(r.latest.Conversation)
 	return gate, nil
+}
+
+// snapshot falls back on the current branch once the message that the view names has been deleted.
+func (r *room) snapshot(ctx context.Context) (chat.Branch, error) {
+	branch, err := r.source.Snapshot(ctx, r.key.reader, r.key.id, r.key.view)
+	if problem.Is(err, problem.NotFound) && r.key.view.Focus() != "" {
+		return r.source.Snapshot(ctx, r.key.reader, r.key.id, chat.View{Limit: r.key.view.Limit})
+	}
+	return branch, err
 }
 
 // take folds a step into the latest state. Which messages make up the branch is the source's to say.
@@ -89,7 +99,7 @@ func (r *room) take(ctx context.Context, gate *Gate, step Step) error {
 	}
 	if reshapes {
 		var err error
-		if next, err = r.source.Snapshot(ctx, r.key.reader, r.key.id, r.key.view); err != nil {
+		if next, err = r.snapshot(ctx); err != nil {
 			return err
 		}
 		gate.SkipTo(next.Conversation.Seq)

@@ -18,7 +18,7 @@ func newRooms(source simulated) *stream.Rooms {
 }
 
 func (p *page) join(rooms *stream.Rooms, source simulated) *stream.Seat {
-	seat, err := rooms.Join(context.Background(), stream.Ticket{Viewer: owner, ConversationID: conversationID, After: p.cursor})
+	seat, err := rooms.Join(context.Background(), stream.Ticket{Viewer: owner, ConversationID: conversationID, View: wholePage, After: p.cursor})
 	if err != nil {
 		p.t.Error(err)
 	}

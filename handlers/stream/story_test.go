@@ -75,8 +75,14 @@ func (s *story) startTurn(roll int) {
 		parent = chat.Optional(question.ID)
 	}
 	s.open = &chat.Message{ID: fmt.Sprint("r", len(s.replies)), ParentID: parent, Role: chat.Assistant}
+	s.open.Compared = len(frames) > 0 && roll%3 == 0
 	s.replies = append(s.replies, s.open)
-	frames = append(frames, chat.Frame{Type: chat.MessageFrame, Message: s.open}, chat.Became(chat.Thinking, chat.OnFirstToken), leaf(s.open.ID))
+	frames = append(frames, chat.Frame{Type: chat.MessageFrame, Message: s.open})
+	if s.open.Compared {
+		rival := &chat.Message{ID: s.open.ID + "b", ParentID: parent, Role: chat.Assistant, Outcome: chat.Complete, Details: chat.Details{Compared: true}}
+		s.replies, frames = append(s.replies, rival), append(frames, chat.Frame{Type: chat.MessageFrame, Message: rival})
+	}
+	frames = append(frames, chat.Became(chat.Thinking, chat.OnFirstToken), leaf(s.open.ID))
 	s.source.Append(conversationID, frames...)
 }
 

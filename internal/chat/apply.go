@@ -63,7 +63,10 @@ func Cover(state State, changes Changes) State {
 
 func (s *State) put(message *Message) {
 	if i := s.index(message.ID); i >= 0 {
+		// A foreign source's message has only the depth that its place on the branch gave it.
+		depth := s.Messages[i].Depth
 		s.Messages[i] = message.detached()
+		s.Messages[i].Depth = depth
 	} else {
 		s.Messages = append(s.Messages, message.detached())
 	}

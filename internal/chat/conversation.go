@@ -34,9 +34,10 @@ const (
 	OnReasoning  Wait = "reasoning"
 	OnNextToken  Wait = "next_token"
 	OnRetry      Wait = "retry"
-	OnSummary Wait = "summary"
-	// OnOperator is the one wait of an idle conversation: a person has taken over and owes an answer.
+	OnSummary    Wait = "summary"
+	// OnOperator and OnNobody are an idle conversation's: a person has taken over and owes an answer, or has handed back without one.
 	OnOperator Wait = "operator"
+	OnNobody   Wait = "nobody"
 )
 
 // Need is why a conversation needs a person. It is empty, and null in JSON, when it doesn't.
@@ -79,6 +80,12 @@ func (c Concerns) Need() Need {
 	return ""
 }
 
+// Raises reports whether the need is news since before, and not one that a more pressing need had hidden.
+func (c Concerns) Raises(before Concerns) bool {
+	fresh := Concerns{c.Approval && !before.Approval, c.Stuck && !before.Stuck, c.Asked && !before.Asked, c.Failed && !before.Failed}
+	return c.Need() != "" && fresh.Need() == c.Need()
+}
+
 // Handler is who answers in a conversation.
 type Handler string
 
@@ -105,8 +112,8 @@ type Conversation struct {
 	HandlerID   Optional `json:"handler_id"`
 	HandlerName Optional `json:"handler_name"`
 	Supervised  bool     `json:"supervised"`
-	Pinned bool `json:"pinned"`
-	Archived bool `json:"archived"`
+	Pinned      bool     `json:"pinned"`
+	Archived    bool     `json:"archived"`
 	// Model is that of the last turn, and ErrorCode says why it failed, if it did.
 	Model     Optional `json:"model"`
 	ErrorCode Optional `json:"error_code"`
@@ -164,8 +171,8 @@ type Change struct {
 	HandlerID     Field[Optional] `json:"handler_id,omitzero"`
 	HandlerName   Field[Optional] `json:"handler_name,omitzero"`
 	Supervised    Field[bool]     `json:"supervised,omitzero"`
-	Pinned Field[bool] `json:"pinned,omitzero"`
-	Archived Field[bool] `json:"archived,omitzero"`
+	Pinned        Field[bool]     `json:"pinned,omitzero"`
+	Archived      Field[bool]     `json:"archived,omitzero"`
 	Model         Field[Optional] `json:"model,omitzero"`
 	ErrorCode     Field[Optional] `json:"error_code,omitzero"`
 	CurrentLeafID Field[Optional] `json:"current_leaf_id,omitzero"`

@@ -22,14 +22,14 @@ type Frame struct {
 
 	Message *Message `json:"message,omitempty"`
 
-	MessageID      string  `json:"message_id,omitempty"`
-	TextDelta      string  `json:"text_delta,omitempty"`
-	ReasoningDelta string  `json:"reasoning_delta,omitempty"`
-	Sent           *Sent   `json:"sent,omitempty"`
-	Summary *Summary `json:"summary,omitempty"`
-	Retry          *Retry  `json:"retry,omitempty"`
-	Outcome        Outcome `json:"outcome,omitempty"`
-	Ending         *Ending `json:"ending,omitempty"`
+	MessageID      string   `json:"message_id,omitempty"`
+	TextDelta      string   `json:"text_delta,omitempty"`
+	ReasoningDelta string   `json:"reasoning_delta,omitempty"`
+	Sent           *Sent    `json:"sent,omitempty"`
+	Summary        *Summary `json:"summary,omitempty"`
+	Retry          *Retry   `json:"retry,omitempty"`
+	Outcome        Outcome  `json:"outcome,omitempty"`
+	Ending         *Ending  `json:"ending,omitempty"`
 
 	*Change
 	// Deleted says that the whole conversation is gone. No frame follows it.

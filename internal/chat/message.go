@@ -36,43 +36,15 @@ const (
 // MarshalJSON writes no outcome as null.
 func (o Outcome) MarshalJSON() ([]byte, error) { return nullIfEmpty(string(o)) }
 
-// PartKind is the type of a part.
-type PartKind string
-
-// The kinds of part.
-const (
-	TextPart      PartKind = "text"
-	ReasoningPart PartKind = "reasoning"
-)
-
-// Part is one piece of a message.
-type Part struct {
-	Kind PartKind `json:"type"`
-	Text string   `json:"text"`
-	// spare lets a streaming part grow without copying its text for each token.
-	spare *strings.Builder
-}
-
-// extended never alters bytes that an earlier copy of the part can see.
-func (p Part) extended(text string) Part {
-	if p.spare == nil || p.spare.Len() != len(p.Text) {
-		p.spare = &strings.Builder{}
-		p.spare.WriteString(p.Text)
-	}
-	p.spare.WriteString(text)
-	p.Text = p.spare.String()
-	return p
-}
-
 // Message is a node of a conversation's tree. Once shared it is never altered: Apply makes a new one.
 type Message struct {
 	ID string `json:"id"`
 	// Seq is that of its last change.
-	Seq       int64     `json:"seq"`
-	ParentID  Optional  `json:"parent_id"`
+	Seq      int64    `json:"seq"`
+	ParentID Optional `json:"parent_id"`
 	// Depth counts its ancestors, and Position orders it among its siblings.
-	Depth int `json:"depth"`
-	Position int64 `json:"position"`
+	Depth     int       `json:"depth"`
+	Position  int64     `json:"position"`
 	Role      Role      `json:"role"`
 	Parts     []Part    `json:"parts"`
 	Outcome   Outcome   `json:"outcome"`
@@ -88,7 +60,7 @@ type Details struct {
 	Compared bool `json:"compared,omitempty"`
 	Route
 	Ending
-	Summary *Summary `json:"summary,omitempty"`
+	Summary      *Summary  `json:"summary,omitempty"`
 	Sent         *Sent     `json:"sent,omitempty"`
 	Retries      []Retry   `json:"retries,omitempty"`
 	FirstTokenAt time.Time `json:"first_token_at,omitzero"`
@@ -101,8 +73,10 @@ type Route struct {
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
 	// Picked says that a person chose the model, not the category.
-	Picked bool   `json:"picked,omitempty"`
-	Why    string `json:"why,omitempty"`
+	Picked bool `json:"picked,omitempty"`
+	// Pick is what the owner had in the model picker, which is empty for Auto. An operator's retry keeps it.
+	Pick string `json:"pick,omitempty"`
+	Why  string `json:"why,omitempty"`
 }
 
 // Sent says what a reply's model was given. The context itself is the reply's ancestors, which

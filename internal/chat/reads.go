@@ -14,8 +14,8 @@ type Filter struct {
 	Triage bool
 	// Archived lists the archive instead. Triage and Query cover both.
 	Archived bool
-	Status Status
-	Needs  Need
+	Status   Status
+	Needs    Need
 	// Query matches only what the viewer may read.
 	Query  string
 	Cursor string

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"glassbox/db"
+	"glassbox/db/chatdb"
 	"glassbox/internal/e2e/app"
 	"glassbox/internal/e2e/browser"
 	"glassbox/internal/scripted"
@@ -21,7 +23,9 @@ func contextText(r scripted.Request) string {
 	return text.String()
 }
 
-func isSummary(r scripted.Request) bool { return strings.HasPrefix(r.Messages[0].Text, "Summarise the conversation") }
+func isSummary(r scripted.Request) bool {
+	return strings.HasPrefix(r.Messages[0].Text, "Summarise the conversation")
+}
 
 // narrowServer's model refuses a context of over 4,000 bytes.
 func narrowServer(t *testing.T) *app.Server {
@@ -41,25 +45,15 @@ func lastChat(server *app.Server) string {
 	return contextText(requests[len(requests)-1])
 }
 
-func execSQL(t *testing.T, server *app.Server, statement string, args ...any) {
-	t.Helper()
-	pool, err := db.Open(server.DatabaseURL)
-	if err == nil {
-		defer func() { _ = pool.Close() }()
-		_, err = pool.Exec(statement, args...)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+func wordy(n int) string {
+	return fmt.Sprintf("note%d ", n) + strings.Repeat("cats sleep all day ", 30)
 }
-
-func wordy(n int) string { return fmt.Sprintf("note%d ", n) + strings.Repeat("cats sleep all day ", 30) }
 
 func TestPathNearTheWindowIsSummarisedForItsBranchAlone(t *testing.T) {
 	t.Parallel()
 	server := narrowServer(t)
 	server.Provider.Key = ""
-	execSQL(t, server, `WITH p AS (INSERT INTO providers (name, preset, base_url) VALUES ('small', 'other', $1))
+	server.ExecSQL(`WITH p AS (INSERT INTO providers (name, preset, base_url) VALUES ('small', 'other', $1))
 		INSERT INTO models (provider, id, context_window) VALUES ('small', 'scripted-model', 800)`, server.ProviderURL)
 	email := server.AddUser("member")
 	api := server.API(email)
@@ -134,7 +128,7 @@ func TestDeletingLeavesNoTextAndResetsStreams(t *testing.T) {
 	<-server.Provider.Requests()[0].Gone
 	equal(t, "tombstones", api.Get(conversation+"/messages").JSON("deleted.#").Int(), int64(2))
 	equal(t, "the status afterwards", api.Get(conversation).JSON("status").String(), "waiting")
-	execSQL(t, server, `DO $$ DECLARE name text; found boolean; BEGIN
+	server.ExecSQL(`DO $$ DECLARE name text; found boolean; BEGIN
 		FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP
 			EXECUTE format('SELECT EXISTS (SELECT FROM %I t WHERE t::text LIKE ''%%confidential%%'')', name) INTO found;
 			IF found THEN RAISE 'the deleted text is still in %', name; END IF;
@@ -146,4 +140,27 @@ func TestDeletingLeavesNoTextAndResetsStreams(t *testing.T) {
 	frames.UntilFunc(func(e app.Event) bool { return e.JSON("deleted").Bool() })
 	<-server.Provider.Requests()[1].Gone
 	equal(t, "ledger rows that outlive it", api.Get("/v1/ledger").JSON("rows.#").Int(), int64(2))
+}
+
+func TestFramesArePrunedADayAfterTheirReply(t *testing.T) {
+	t.Parallel()
+	server := program.Serve(t)
+	api := server.API(server.AddUser("member")).WithHeader("Idempotency-Key", "first")
+	first := api.Chat(app.Object{"message": "old"})
+	conversation := "/v1/conversations/" + first.Join("meta", "session_id")
+	api.WaitJSON(conversation, "title", app.Title)
+	server.ExecSQL(`UPDATE turns SET ended_at = now() - interval '25 hours'`)
+	cursor := api.Get(conversation).JSON("seq").String()
+	api.WithHeader("Idempotency-Key", "second").Chat(app.Object{"message": "new", "session_id": first.Join("meta", "session_id")})
+
+	pool, err := db.Open(server.DatabaseURL)
+	if err == nil {
+		err = errors.Join(chatdb.New(pool).Prune(t.Context()), pool.Close())
+	}
+	equal(t, "pruning's error", err, nil)
+	server.ExecSQL(`DO $$ BEGIN IF EXISTS (SELECT FROM frames WHERE text_delta LIKE '%old%') THEN RAISE 'old frames remain'; END IF; END $$`)
+	api.Stream(http.MethodGet, conversation+"/stream", nil).Until("reset")
+	equal(t, "the first frame after a cursor that can be served",
+		api.Stream(http.MethodGet, conversation+"/stream?after="+cursor, nil).Until("message").JSON("message.text").String(), "new")
+	equal(t, "the old turn, asked for again", api.Chat(app.Object{"message": "old"}).Join("chunk", "text"), first.Join("chunk", "text"))
 }

@@ -93,7 +93,7 @@ func TestEveryRouteServesTheOwner(t *testing.T) {
 	reads, writes := walkOrder()
 	var pages, api strings.Builder
 	for _, line := range slices.Concat(reads, writes) {
-		if !line.isRead() && strings.Contains(line.request, "{chat}") {
+		if !line.isRead() && (strings.Contains(line.request, "{chat}") || strings.Contains(line.request, "/v1/messages/")) {
 			f.chat = f.newSecretChat()
 		}
 		got := f.send(asOwner, line)

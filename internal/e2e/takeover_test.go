@@ -182,3 +182,24 @@ func TestADisabledOperatorsConversationAsksForAnother(t *testing.T) {
 	server.ExecSQL(`UPDATE users SET disabled = true WHERE role = 'operator'`)
 	equal(t, "the handler afterwards", member.WaitJSON(conversation, "needs", "asked").JSON("handler").String(), "ai")
 }
+
+func TestAMessageToAnOperatorIsCountedUntilSomeoneAnswers(t *testing.T) {
+	t.Parallel()
+	server := namedServer(t)
+	member, operator := server.API(server.AddUser("member")), server.API(server.AddUser("operator"))
+	id := member.Chat(app.Object{"message": "fail", "supervised": true}).Join("meta", "session_id")
+	conversation := "/v1/conversations/" + id
+	state := func() string { return member.Get(conversation).JSON("[needs,handler,waiting_on,error_code]").Raw }
+	operator.Do(http.MethodPost, conversation+"/takeover", nil)
+	equal(t, "after a takeover", state(), `[null,"human","operator",null]`)
+	member.Chat(app.Object{"message": "Hello?", "session_id": id})
+	equal(t, "after a message", state(), `["asked","human","operator",null]`)
+	for _, text := range []string{"One", "One", "Two"} {
+		operator.WithHeader("Idempotency-Key", "k").Do(http.MethodPost, conversation+"/messages", app.Object{"text": text})
+	}
+	equal(t, "the answers", member.Get(conversation+"/messages").JSON(`messages.#(role=="operator")#.text`).Raw, `["One","Two"]`)
+	equal(t, "after an answer", state(), `[null,"human","",null]`)
+	member.Chat(app.Object{"message": "Still there?", "session_id": id})
+	member.Do(http.MethodDelete, conversation+"/ask", nil)
+	equal(t, "after going back to the AI", state(), `[null,"ai","nobody",null]`)
+}

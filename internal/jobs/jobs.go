@@ -40,6 +40,7 @@ type Runner struct {
 	client  *river.Client[*sql.Tx]
 	workers *river.Workers
 	leases  *leases
+	chores  *chores
 	log     *slog.Logger
 	// hasLongJobs spares the polling of a queue that nothing uses.
 	hasLongJobs bool

@@ -22,10 +22,10 @@ const (
 
 // Why a request was made.
 const (
-	PurposeChat  = "chat"
-	PurposeTitle = "title"
+	PurposeChat    = "chat"
+	PurposeTitle   = "title"
 	PurposeSummary = "summary"
-	PurposeTest  = "test"
+	PurposeTest    = "test"
 )
 
 // The codes of incomplete rows that no provider caused.

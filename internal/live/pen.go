@@ -27,7 +27,7 @@ type Pen struct {
 	err     error
 	// written and committed count frames. progress, made by whoever waits, closes when either end moves.
 	written, committed int
-	progress chan struct{}
+	progress           chan struct{}
 }
 
 // Pen makes the pen for a lease. onFailure hears when it is fenced or a frame is refused.

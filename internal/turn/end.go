@@ -10,10 +10,15 @@ import (
 
 // Stop ends the running turn, on whichever process holds it. With none running it does nothing.
 func (r *Runner) Stop(ctx context.Context, viewer chat.Viewer, conversationID string) error {
+	return r.StopAt(ctx, viewer, conversationID, "")
+}
+
+// StopAt is Stop for someone who saw the conversation at a leaf, and means no later reply.
+func (r *Runner) StopAt(ctx context.Context, viewer chat.Viewer, conversationID, leaf string) error {
 	return r.oversee(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
-		switch {
-		case !viewer.Interrupts(tx.Conversation):
-			return errNotStuck
+		switch err := mayInterrupt(viewer, tx.Conversation, leaf); {
+		case err != nil:
+			return err
 		case !tx.Conversation.Busy():
 			return nil
 		case viewer.Owns(tx.Conversation):
@@ -26,7 +31,14 @@ func (r *Runner) Stop(ctx context.Context, viewer chat.Viewer, conversationID st
 	})
 }
 
-var errNotStuck = problem.New(problem.Forbidden, "This conversation is private, so an operator can stop or retry its reply only while it is stuck.")
+func mayInterrupt(viewer chat.Viewer, c chat.Conversation, leaf string) error {
+	if !viewer.Interrupts(c) {
+		return problem.New(problem.Forbidden, "This conversation is private, so an operator can stop or retry its reply only while it is stuck.")
+	} else if leaf != "" && leaf != string(c.CurrentLeafID) {
+		return problem.New(problem.TurnInFlight, "The conversation has moved on to another reply, so nothing was changed.")
+	}
+	return nil
+}
 
 // oversee commits a change that may end the running turn.
 func (r *Runner) oversee(ctx context.Context, viewer chat.Viewer, conversationID string, fn func(*chatdb.Tx) error) error {

@@ -2,7 +2,9 @@ package turn
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
@@ -34,19 +36,20 @@ func (r *Runner) TakeOver(ctx context.Context, viewer chat.Viewer, conversationI
 		}
 		tx.Write(chat.Update(chat.Change{
 			Handler: chat.To(chat.ByHuman), HandlerID: chat.To(chat.Optional(viewer.ID)), HandlerName: chat.To(chat.Optional(viewer.Name)),
+			ErrorCode: chat.To[chat.Optional](""),
 		}))
-		tx.SetConcerns(func(c *chat.Concerns) { c.Asked = false })
+		tx.SetConcerns(func(c *chat.Concerns) { c.Asked, c.Failed = false, false })
 		tx.Write(chat.Became(chat.Waiting, chat.OnOperator))
 		return tx.Audit(ctx, viewer, chat.TookOver, "")
 	})
 }
 
-// Answer adds the words of the operator who has taken over. A repeat with the same key adds nothing.
-func (r *Runner) Answer(ctx context.Context, viewer chat.Viewer, conversationID, text, key string) error {
+// Answer adds the words of the operator who has taken over. A repeat with the same key and text adds nothing.
+func (r *Runner) Answer(ctx context.Context, viewer chat.Viewer, conversationID, text, key string) (repeated bool, err error) {
 	if err := (Request{Action: Send, Text: text, Key: key}).validate(); err != nil {
-		return err
+		return false, err
 	}
-	err := r.oversee(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
+	err = r.oversee(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
 		switch c := tx.Conversation; {
 		case !viewer.Operator:
 			return errNotOperator
@@ -58,20 +61,20 @@ func (r *Runner) Answer(ctx context.Context, viewer chat.Viewer, conversationID,
 			return problem.New(problem.Forbidden, "%s has taken over this conversation, so only they can answer.", c.HandlerName)
 		}
 		if key != "" {
-			key = "answer " + viewer.ID + conversationID + key
+			key = fmt.Sprintf("answer-%x", sha256.Sum256([]byte(viewer.ID+conversationID+key+"\x00"+text)))
 		}
 		message := written(chat.Operator, tx.Conversation.CurrentLeafID, text)
 		message.Author = viewer.Name
 		if err := addUnanswered(ctx, tx, chat.Turn{ID: chatdb.NewID(), Key: key}, message, ""); err != nil {
 			return err
 		}
-		tx.SetConcerns(func(c *chat.Concerns) { c.Failed = false })
+		tx.SetConcerns(func(c *chat.Concerns) { c.Asked = false })
 		return tx.Audit(ctx, viewer, chat.Answered, "")
 	})
 	if errors.Is(err, chatdb.ErrKeyTaken) {
-		return nil
+		return true, nil
 	}
-	return err
+	return false, err
 }
 
 // addUnanswered adds a message while a person handles the conversation. Its turn has no replies and
@@ -114,9 +117,12 @@ func handBack(tx *chatdb.Tx) {
 		return
 	}
 	tx.Write(chat.Update(chat.Change{Handler: chat.To(chat.ByAI), HandlerID: chat.To[chat.Optional](""), HandlerName: chat.To[chat.Optional]("")}))
-	if tx.Conversation.WaitingOn != "" {
+	if tx.Conversation.Concerns.Asked {
+		tx.Write(chat.Became(chat.Waiting, chat.OnNobody))
+	} else if tx.Conversation.WaitingOn != "" {
 		tx.Write(chat.Became(chat.Waiting, ""))
 	}
+	tx.SetConcerns(func(c *chat.Concerns) { c.Asked = false })
 }
 
 // reclaim hands back the conversations of operators who were demoted, disabled or deleted, and asks for another.

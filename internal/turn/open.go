@@ -11,7 +11,7 @@ import (
 // open writes the turn's first frames.
 func (j *job) open(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, req Request) (err error) {
 	if req.Action == Replace {
-		if req.Target, err = j.displace(ctx, tx, viewer); err != nil {
+		if req.Target, err = j.displace(ctx, tx, viewer, req.Target); err != nil {
 			return err
 		}
 	}
@@ -65,10 +65,10 @@ func (j *job) open(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, req R
 }
 
 // displace cuts off the latest reply for another model's, and returns its id.
-func (j *job) displace(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer) (string, error) {
+func (j *job) displace(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, seen string) (string, error) {
 	c := tx.Conversation
-	if !viewer.Interrupts(c) {
-		return "", errNotStuck
+	if err := mayInterrupt(viewer, c, seen); err != nil {
+		return "", err
 	}
 	// The owner may have switched to another branch while the reply runs.
 	open, err := tx.OpenReplies(ctx)
@@ -87,6 +87,7 @@ func (j *job) displace(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer) (
 		return "", problem.Invalid("model", "The owner picked the provider %s for this private reply. Retry on one of its models, or stop the reply.", latest.Provider)
 	}
 	// The owner's own choice of model stands for their next message.
+	next.Pick = latest.Pick
 	next.Picked, next.Why = latest.Picked && latest.Provider == next.Provider, viewer.Name+", an operator, retried the reply on it."
 	if err := cutOff(ctx, tx, viewer.Name+" stopped the reply, to retry it."); err != nil {
 		return "", err
@@ -107,6 +108,8 @@ func (j *job) leaveForOperator(ctx context.Context, tx *chatdb.Tx, req Request) 
 	}
 	j.turn.ReplyIDs = nil
 	message := written(chat.User, parent, req.Text)
+	// That counts and announces it, in case the operator has looked away.
+	tx.SetConcerns(func(c *chat.Concerns) { c.Asked = true })
 	if err := addUnanswered(ctx, tx, j.turn, message, chat.OnOperator); err != nil || req.Target == "" {
 		return err
 	}

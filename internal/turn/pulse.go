@@ -13,7 +13,7 @@ const flagRetryPause = 250 * time.Millisecond
 
 // pulse derives a reply's status, and whether it is stuck, from what the provider does.
 type pulse struct {
-	show func(chat.Status, chat.Wait)
+	show  func(chat.Status, chat.Wait)
 	model provider.Model
 	// flag commits whether the turn is stuck.
 	flag func(stuck bool) error

@@ -32,7 +32,7 @@ func TestStatusFollowsWhatTheProviderDoes(t *testing.T) {
 					pause(29)
 				}
 			},
-			[]string{"0s  reasoning"},
+			[]string{"0s thinking reasoning"},
 		},
 		"the first token has longer": {
 			func(*pulse, *sync.Map) { pause(100) },
@@ -40,7 +40,7 @@ func TestStatusFollowsWhatTheProviderDoes(t *testing.T) {
 		},
 		"announced backoff holds the clock": {
 			func(p *pulse, _ *sync.Map) { p.backOff(); pause(200); p.sending(); pause(89) },
-			[]string{"0s  retry", "3m20s  first_token"},
+			[]string{"0s thinking retry", "3m20s thinking first_token"},
 		},
 		"an outage is not the model's time": {
 			func(p *pulse, outage *sync.Map) {
@@ -50,7 +50,7 @@ func TestStatusFollowsWhatTheProviderDoes(t *testing.T) {
 				outage.Clear()
 				pause(15)
 			},
-			[]string{"0s  reasoning", "40s stuck false"},
+			[]string{"0s thinking reasoning", "40s stuck false"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -38,6 +38,7 @@ const (
 	// Continue adds a child to the unfinished reply Target.
 	Continue Action = "continue"
 	// Replace cuts off the latest reply, if it still runs, and adds a sibling. Operators can ask for it too.
+	// Target, if set, is the leaf that they saw.
 	Replace Action = "replace"
 )
 
@@ -134,7 +135,7 @@ func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (jo
 			return j, err
 		}
 		message := &chat.Message{ID: chatdb.NewID(), Role: chat.Assistant, Details: chat.Details{Compared: len(req.Rivals) > 0, Route: chat.Route{
-			Category: category, Provider: route.Model.Provider, Model: route.Model.Model, Picked: !model.IsZero(), Why: route.Why,
+			Category: category, Provider: route.Model.Provider, Model: route.Model.Model, Picked: !model.IsZero(), Pick: model.String(), Why: route.Why,
 		}}}
 		j.replies, j.turn.ReplyIDs = append(j.replies, reply{message, route}), append(j.turn.ReplyIDs, message.ID)
 	}

@@ -21,12 +21,13 @@ func (r *Runner) AskForHuman(ctx context.Context, viewer chat.Viewer, conversati
 	}))
 }
 
-// Withdraw takes back the request for a human. The conversation stays supervised.
+// Withdraw takes back the request for a human, and the conversation from one who has taken over. The conversation stays supervised.
 func (r *Runner) Withdraw(ctx context.Context, viewer chat.Viewer, conversationID string) error {
 	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
-		if !tx.Conversation.Concerns.Asked {
+		if !tx.Conversation.Concerns.Asked && tx.Conversation.Handler == chat.ByAI {
 			return nil
 		}
+		handBack(tx)
 		tx.SetConcerns(func(c *chat.Concerns) { c.Asked = false })
 		return tx.Audit(ctx, viewer, chat.Withdrew, "")
 	}))

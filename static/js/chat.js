@@ -20,7 +20,14 @@ const narrate = narrator(transcript);
 honourFormActions();
 keepFocus(() => box);
 
+// What the panel shows changes only with the branch, or when a turn starts or ends.
+const turnState = () => need("#target", HTMLElement).outerHTML;
+let panelAt = turnState();
+
 onHtmx("sseMessage", () => {
+  const now = need("#panel", HTMLElement).hidden ? "" : turnState();
+  if (now && now !== panelAt) import("./panel.js").then(({ refreshPanel }) => refreshPanel());
+  panelAt = now;
   settlePending();
   narrate();
   const title = `${need("h1", HTMLElement).textContent} · ${document.body.dataset.product}`;

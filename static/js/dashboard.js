@@ -33,8 +33,10 @@ let paused = false;
  */
 function countChanges(patch) {
   const swaps = [...new DOMParser().parseFromString(patch, "text/html").querySelectorAll("template")].map((swap) => swap.content);
-  const [counts, rows] = ["counts", "rows"].map((id) => swaps.map((swap) => swap.getElementById(id)).find(Boolean));
+  const [counts, rows, head] = ["counts", "rows", "pane-head"].map((id) => swaps.map((swap) => swap.getElementById(id)).find(Boolean));
   if (!counts || !rows) return;
+  // A pause does not outlast the right to read.
+  if (document.querySelector("[data-readable]") && !head?.hasAttribute("data-readable")) return setPaused(false);
   notice(counts, rows);
   const [shown, fresh] = [document, rows].map((root) => new Map(rowsOf(root).map((row) => [row.id, row.getAttribute("data-state")])));
   const changes = [...new Set([...shown.keys(), ...fresh.keys()])].filter((id) => shown.get(id) !== fresh.get(id)).length;
@@ -57,6 +59,13 @@ pause.addEventListener("click", () => {
 });
 // Whoever acts must see what came of it.
 onHtmx("beforeRequest", () => paused && setPaused(false));
+
+/** @type {Record<string, string>} */
+const results = { stop: "Stopped.", retry: "Retrying.", dismiss: "Dismissed." };
+onHtmx("afterRequest", ({ successful, requestConfig }) => {
+  const result = results[new URL(requestConfig.path, location.href).pathname.split("/").at(-1) ?? ""];
+  if (successful && result) announce(result);
+});
 
 tick();
 setInterval(() => paused || document.hidden || tick(), 1000);

@@ -21,7 +21,9 @@ export async function showDialog(link) {
   if (!dialog.open) dialog.showModal();
   // A step that deletes starts on the way out.
   const start = dialog.querySelector("[autofocus]") ?? dialog.querySelector("select") ?? dialog.querySelector("[data-close]");
-  /** @type {HTMLElement | null} */ (start)?.focus();
+  if (start instanceof HTMLElement) start.focus();
+  if (start instanceof HTMLInputElement) start.select();
+  if (start instanceof HTMLTextAreaElement) start.selectionStart = start.value.length;
 }
 
 onClick("#dialog [data-close]", () => dialog.close());

@@ -1,9 +1,10 @@
 // Opens and closes the side panel without reloading the conversation. Loaded on first use.
 import { need } from "./dom.js";
+import { morphing } from "./patch.js";
 
 /** @type {string | undefined} */
 let opener;
-let pushed = "";
+let pushed = location.search;
 
 // Back and Forward lead to URLs that the server renders whole.
 addEventListener("popstate", () => location.search !== pushed && location.reload());
@@ -23,4 +24,16 @@ export async function showPanel(link) {
   pushed = location.search;
   const panel = need("#panel", HTMLElement);
   (panel.hidden ? (document.getElementById(opener ?? "") ?? need("#message", HTMLElement)) : panel).focus();
+}
+
+/** Reads the open panel again, keeping the focus and the scroll. */
+export async function refreshPanel() {
+  const shown = location.href;
+  const answer = await fetch(shown, { headers: { "HX-Request": "true", "HX-Target": "panel" } }).catch(() => undefined);
+  const panel = need("#panel", HTMLElement);
+  if (!answer || location.href !== shown) return;
+  const fresh = new DOMParser().parseFromString(await answer.text(), "text/html").getElementById("panel");
+  fresh?.removeAttribute("autofocus");
+  if (fresh) Idiomorph.morph(panel, fresh, morphing);
+  else if (answer.status === 404) panel.hidden = true;
 }

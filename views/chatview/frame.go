@@ -17,7 +17,7 @@ const (
 	OversightID = "oversight"
 
 	titleID       = "title"
-	toolsID = "tools"
+	toolsID       = "tools"
 	targetID      = "target"
 	actionsFormID = "actions"
 )
@@ -73,6 +73,8 @@ func StatusOf(c chat.Conversation) Status {
 	case chat.Waiting:
 		if c.WaitingOn == chat.OnOperator {
 			status.Words = "Waiting for " + string(c.HandlerName)
+		} else if c.WaitingOn == chat.OnNobody {
+			status.Alert, status.Tone = "Your last message has no reply", ui.Info
 		}
 	}
 	if c.Needs == chat.NeedsUnstick {

@@ -124,7 +124,7 @@ func (m Message) url(action string, query ...string) string {
 
 // rerunURL carries the reply's own route, which the composer's choice overrides where scripts run.
 func (m Message) rerunURL(action string) string {
-	return m.url(action, "model", PickedModel(m.Message), "category", m.Category)
+	return m.url(action, "model", m.Pick, "category", m.Category)
 }
 
 // receiptURL is empty for another source's reply, whose ledger is not here.
@@ -136,14 +136,6 @@ func (m Message) receiptURL() string {
 		return m.url("receipt")
 	}
 	return m.scope.Paths.To("/c/"+m.conversationID, "receipt", m.ID)
-}
-
-// PickedModel is the picker's value for the model of a reply, or empty if it was on Auto.
-func PickedModel(reply *chat.Message) string {
-	if !reply.Picked {
-		return ""
-	}
-	return reply.Provider + "/" + reply.Model
 }
 
 func (m Message) canContinue() bool {

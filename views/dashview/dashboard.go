@@ -42,7 +42,9 @@ func (at Place) URL(route string, more ...string) string {
 }
 
 // View is the selected conversation's messages on the page.
-func (at Place) View() chat.View { return chat.View{Leaf: at.Leaf, Around: at.Around, Limit: chat.PageLength} }
+func (at Place) View() chat.View {
+	return chat.View{Leaf: at.Leaf, Around: at.Around, Limit: chat.PageLength}
+}
 
 func (at Place) selecting(id string) string {
 	at.Selected, at.Leaf, at.Around = id, "", ""
@@ -147,6 +149,8 @@ func waitingOn(c chat.Conversation) string {
 		return "text is arriving"
 	case c.WaitingOn == chat.OnOperator, c.Concerns.Asked:
 		return "on an operator"
+	case c.WaitingOn == chat.OnNobody:
+		return "on the user, whose last message has no reply"
 	}
 	if c.ErrorCode != "" && c.Handler != chat.ByHuman {
 		return "after the error " + string(c.ErrorCode)
@@ -173,6 +177,13 @@ func needWords(need chat.Need) (string, ui.Tone) {
 		return "Failed", ui.Danger
 	}
 	return "", ui.Info
+}
+
+func needOf(c chat.Conversation) (string, ui.Tone) {
+	if c.Needs == chat.NeedsHuman && c.Handler == chat.ByHuman {
+		return "Waits for an answer", ui.Warning
+	}
+	return needWords(c.Needs)
 }
 
 // spent never shows as zero what is only not known yet.

@@ -28,7 +28,7 @@ type Receipt struct {
 }
 
 func (r Receipt) outcome() string {
-	return cmp.Or(string(r.Reply.Outcome), "still running")
+	return cmp.Or(string(r.Reply.Outcome), "still running at "+r.Now.Format("15:04:05")+" UTC")
 }
 
 func (r Receipt) tokens() string {

@@ -1,0 +1,75 @@
+package api
+
+import (
+	"cmp"
+
+	"github.com/gofiber/fiber/v2"
+
+	"glassbox/handlers/web"
+	"glassbox/internal/provider"
+	"glassbox/internal/turn"
+)
+
+// redo adds a sibling of a message. A regenerated reply keeps its category, and its model if that was picked.
+func (h Handlers) redo(action turn.Action) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		var body struct {
+			Message   string `json:"message"`
+			Category  string `json:"task_category"`
+			ModelHint string `json:"model_hint"`
+		}
+		if len(c.Body()) > 0 || action == turn.Edit {
+			if err := decode(c, &body); err != nil {
+				return err
+			}
+		}
+		id, target, err := h.Store.Locate(c.UserContext(), web.Viewer(c), c.Params("id"))
+		if err != nil {
+			return err
+		}
+		req := turn.Request{Action: action, ConversationID: id, Target: target.ID, Text: body.Message, Category: cmp.Or(body.Category, target.Category)}
+		if req.Model, err = h.Catalog.Hint(c.UserContext(), body.ModelHint); err != nil {
+			return err
+		}
+		if body.ModelHint == "" && body.Category == "" {
+			req.Model, _ = provider.ParseRef(target.Pick)
+		}
+		return h.streamTurn(c, req)
+	}
+}
+
+func (h Handlers) deleteMessage(c *fiber.Ctx) error {
+	id, target, err := h.Store.Locate(c.UserContext(), web.Viewer(c), c.Params("id"))
+	if err == nil {
+		err = h.Runner.DeleteMessage(c.UserContext(), web.Viewer(c), id, target.ID, 0)
+	}
+	if err != nil {
+		return err
+	}
+	return c.SendStatus(fiber.StatusNoContent)
+}
+
+func (h Handlers) deleteConversation(c *fiber.Ctx) error {
+	if err := h.Runner.DeleteConversation(c.UserContext(), web.Viewer(c), c.Params("id")); err != nil {
+		return err
+	}
+	return c.SendStatus(fiber.StatusNoContent)
+}
+
+func (h Handlers) arrange(c *fiber.Ctx) error {
+	var body struct {
+		turn.Arrangement
+		Leaf string `json:"current_leaf_id"`
+	}
+	if err := decode(c, &body); err != nil {
+		return err
+	}
+	err := h.Runner.Arrange(c.UserContext(), web.Viewer(c), c.Params("id"), body.Arrangement)
+	if err == nil && body.Leaf != "" {
+		err = h.Runner.Switch(c.UserContext(), web.Viewer(c), c.Params("id"), body.Leaf)
+	}
+	if err != nil {
+		return err
+	}
+	return h.conversation(c)
+}

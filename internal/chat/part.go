@@ -1,0 +1,74 @@
+package chat
+
+import "strings"
+
+// PartKind is the type of a part.
+type PartKind string
+
+// The kinds of part.
+const (
+	TextPart      PartKind = "text"
+	ReasoningPart PartKind = "reasoning"
+	ToolCallPart  PartKind = "tool_call"
+	// ToolResultPart comes after its call, and its text is what the tool gave.
+	ToolResultPart PartKind = "tool_result"
+)
+
+// Part is one piece of a message.
+type Part struct {
+	Kind   PartKind    `json:"type"`
+	Text   string      `json:"text"`
+	Call   *ToolCall   `json:"call,omitempty"`
+	Result *ToolResult `json:"result,omitempty"`
+	// spare lets a streaming part grow without copying its text for each token.
+	spare *strings.Builder
+}
+
+// Prose reports whether the part is markdown, which can stream.
+func (p Part) Prose() bool { return p.Kind == TextPart || p.Kind == ReasoningPart }
+
+// ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments are JSON text, or whatever an imported call had.
+	Arguments string `json:"arguments"`
+}
+
+// ToolStatus is how a call ended.
+type ToolStatus string
+
+// The statuses of a call.
+const (
+	ToolOK     ToolStatus = "ok"
+	ToolFailed ToolStatus = "error"
+	ToolDenied ToolStatus = "denied"
+)
+
+// ToolResult is how a call went.
+type ToolResult struct {
+	CallID     string     `json:"call_id"`
+	Status     ToolStatus `json:"status"`
+	DurationMS int64      `json:"duration_ms"`
+}
+
+// ResultOf finds the part that answers a call.
+func (m *Message) ResultOf(callID string) (Part, bool) {
+	for _, part := range m.Parts {
+		if part.Result != nil && part.Result.CallID == callID {
+			return part, true
+		}
+	}
+	return Part{}, false
+}
+
+// extended never alters bytes that an earlier copy of the part can see.
+func (p Part) extended(text string) Part {
+	if p.spare == nil || p.spare.Len() != len(p.Text) {
+		p.spare = &strings.Builder{}
+		p.spare.WriteString(p.Text)
+	}
+	p.spare.WriteString(text)
+	p.Text = p.spare.String()
+	return p
+}
