@@ -2,6 +2,7 @@
 // and errors.
 //
 // Each route takes one guard: Public, SignedIn or Bearer, the last two optionally followed by Require.
+// A route that takes files puts Upload before its guard.
 package web
 
 import (
@@ -18,9 +19,6 @@ import (
 	"glassbox/internal/paths"
 	"glassbox/internal/problem"
 )
-
-// bodyLimit fits a 1 MB message whose every byte is escaped to six, as in \u001b or %0D%0A.
-const bodyLimit = 7 << 20
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -49,6 +47,9 @@ type visit struct {
 	identity
 	// csrf is the secret that this request's forms must send back.
 	csrf string
+	body body
+	// upload is set on a route that streams its multipart body.
+	upload *upload
 }
 
 type visitKey struct{}
@@ -64,20 +65,22 @@ func NewApp(config Config) (*fiber.App, error) {
 	s := &site{Config: config, proxies: proxies}
 	app := fiber.New(fiber.Config{
 		// Otherwise a string kept from one request turns into a later request's.
-		Immutable:                    true,
-		CaseSensitive:                true,
-		BodyLimit:                    bodyLimit,
+		Immutable:     true,
+		CaseSensitive: true,
+		// The limits are in body.go, where a route can have its own.
+		StreamRequestBody:            true,
 		DisablePreParseMultipartForm: true,
 		// Other programs on the same host add their cookies to ours.
 		ReadBufferSize: 16 << 10,
 		// There is no WriteTimeout: it would cut healthy streams.
-		ReadTimeout:             2 * time.Minute,
+		ReadTimeout:             readTimeout,
 		IdleTimeout:             2 * time.Minute,
 		EnableTrustedProxyCheck: true,
 		TrustedProxies:          config.TrustedProxies,
 		DisableStartupMessage:   true,
 		ErrorHandler:            s.handleError,
 	})
+	app.Server().HeaderReceived = markOversized
 	app.Use(s.serve)
 	return app, nil
 }
@@ -87,9 +90,12 @@ func (s *site) serve(c *fiber.Ctx) (err error) {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
 		}
+		if !visitOf(c).body.ended() && !c.Context().Hijacked() {
+			hangUp(c.Context())
+		}
 	}()
 	s.begin(c)
-	// The request has been read. A stream that watches for the client leaving must not inherit its deadline.
+	// A stream that watches for the client leaving must not inherit the deadline for the headers.
 	if err := c.Context().Conn().SetReadDeadline(time.Time{}); err != nil {
 		return err
 	}
@@ -97,11 +103,17 @@ func (s *site) serve(c *fiber.Ctx) (err error) {
 	if encoding := c.Get(fiber.HeaderContentEncoding); encoding != "" && encoding != "identity" {
 		return problem.New(problem.BadRequest, "Send the request's body without a Content-Encoding.")
 	}
+	// A multipart body waits for the route: Upload streams it, and otherwise the guard reads it.
+	if len(c.Request().Header.MultipartFormBoundary()) == 0 {
+		if err := buffer(c); err != nil {
+			return err
+		}
+	}
 	return c.Next()
 }
 
 func (s *site) begin(c *fiber.Ctx) {
-	c.Locals(visitKey{}, &visit{site: s})
+	c.Locals(visitKey{}, &visit{site: s, body: takeBody(c)})
 	c.Set(fiber.HeaderContentSecurityPolicy, contentSecurityPolicy)
 	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 	c.Set(fiber.HeaderReferrerPolicy, "same-origin")

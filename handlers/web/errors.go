@@ -87,7 +87,7 @@ func describe(err error) (*problem.Error, int) {
 	case fiber.StatusMethodNotAllowed:
 		p = &problem.Error{Code: problem.BadRequest, Message: "This address does not take that kind of request."}
 	case fiber.StatusRequestEntityTooLarge:
-		p = &problem.Error{Code: problem.TooLarge, Message: "That is too large to send. A message can be up to 1 MB."}
+		p = problem.From(errTooLarge)
 	case fiber.StatusRequestHeaderFieldsTooLarge:
 		p = &problem.Error{Code: problem.TooLarge, Message: "The request's headers are too large. Shorten the address, or clear this site's cookies."}
 	default:

@@ -43,6 +43,9 @@ func loadSession(c *fiber.Ctx) error {
 
 // Public guards a page that needs no sign-in: it finds the user if there is one, and checks CSRF.
 func Public(c *fiber.Ctx) error {
+	if err := buffer(c); err != nil {
+		return err
+	}
 	if err := loadSession(c); err != nil && !problem.Is(err, problem.Unauthorized) {
 		return err
 	}
@@ -55,6 +58,9 @@ func Public(c *fiber.Ctx) error {
 // SignedIn guards a page that needs a session, and checks CSRF. Signed out, a window is sent to
 // Sign in and back again; htmx and event streams get 401.
 func SignedIn(c *fiber.Ctx) error {
+	if err := buffer(c); err != nil {
+		return err
+	}
 	if err := loadSession(c); err != nil {
 		return err
 	}
@@ -66,6 +72,9 @@ func SignedIn(c *fiber.Ctx) error {
 
 // Bearer guards an API route. It never looks at cookies, so it needs no CSRF check.
 func Bearer(c *fiber.Ctx) error {
+	if err := buffer(c); err != nil {
+		return err
+	}
 	scheme, secret, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return problem.New(problem.Unauthorized, "Send an API token in the header Authorization: Bearer TOKEN.")
