@@ -69,7 +69,7 @@ const changeable = `title, status, status_since, waiting_on, needs, concerns, ha
 	supervised, pinned, archived, model, error_code, current_leaf_id, task_category, active_at, fork_seq`
 
 // Append commits the entries of many conversations in one statement, and gives a verdict for each.
-// Their frames may add output and change a conversation, but not add or end a message.
+// Their frames may add output and change a conversation, but not add or end a message or set the title.
 func (s *Store) Append(ctx context.Context, entries []Entry) ([]Verdict, error) {
 	verdicts, err := s.append(ctx, s.db, entries)
 	if err != nil {

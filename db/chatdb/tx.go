@@ -81,11 +81,16 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 		if err := begin(&t); err != nil {
 			return err
 		}
-		before := t.Conversation.Concerns
+		before := t.Conversation
 		if err := fn(&t); err != nil || len(t.frames) == 0 {
 			return err
 		}
-		if t.Conversation.Concerns.Raises(before) && s.onNeed != nil {
+		if t.Conversation.Title != before.Title {
+			if err := index(ctx, tx, t.Conversation, nil); err != nil {
+				return err
+			}
+		}
+		if t.Conversation.Concerns.Raises(before.Concerns) && s.onNeed != nil {
 			if err := s.onNeed(ctx, tx, t.Conversation); err != nil {
 				return err
 			}
@@ -141,11 +146,13 @@ func (t *Tx) AddMessage(ctx context.Context, message *chat.Message) error {
 		return err
 	}
 	return t.tx.GetContext(ctx, &message.Depth, `
+		WITH indexed AS (INSERT INTO search_entries SELECT $2::uuid, $1::uuid, $10, $9::timestamptz, $11 WHERE $11 <> '')
 		INSERT INTO messages (id, conversation_id, parent_id, depth, position, chosen, seq, role, parts, outcome, details, created_at)
 		VALUES ($1, $2, nullif($3, '')::uuid, coalesce((SELECT depth + 1 FROM messages WHERE id = nullif($3, '')::uuid), 0),
 			$4, $4, $4, $5, $6, nullif($7, ''), $8, $9)
 		RETURNING depth`,
-		message.ID, t.Conversation.ID, message.ParentID, message.Seq, message.Role, parts, message.Outcome, details, message.CreatedAt)
+		message.ID, t.Conversation.ID, message.ParentID, message.Seq, message.Role, parts, message.Outcome, details, message.CreatedAt,
+		t.Conversation.OwnerID, wordsOf(message))
 }
 
 // OpenReplies reads the replies that are still streaming, with all their committed output.
@@ -167,8 +174,10 @@ func (t *Tx) EndReply(ctx context.Context, reply *chat.Message, outcome chat.Out
 	if err != nil {
 		return err
 	}
-	_, err = t.tx.ExecContext(ctx, `UPDATE messages SET seq = $2, parts = $3, outcome = $4, details = $5 WHERE id = $1`,
-		ended.ID, ended.Seq, parts, ended.Outcome, details)
+	_, err = t.tx.ExecContext(ctx, `
+		WITH ended AS (UPDATE messages SET seq = $2, parts = $3, outcome = $4, details = $5 WHERE id = $1 RETURNING conversation_id, id, created_at)
+		INSERT INTO search_entries SELECT conversation_id, id, $6, created_at, $7 FROM ended WHERE $7 <> ''`,
+		ended.ID, ended.Seq, parts, ended.Outcome, details, t.Conversation.OwnerID, wordsOf(ended))
 	return err
 }
 
