@@ -8,8 +8,6 @@ import (
 	_ "image/png"
 
 	_ "golang.org/x/image/webp"
-
-	"glassbox/internal/problem"
 )
 
 func isImage(mediaType string) bool {
@@ -24,7 +22,7 @@ func isImage(mediaType string) bool {
 func readImage(name string, data []byte) (Document, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil || config.Width == 0 || config.Height == 0 {
-		return Document{}, problem.New(problem.BadRequest, "%s is a damaged image. Save it again as PNG or JPEG.", name)
+		return Document{}, refuse(name, "is a damaged image. Save it again as PNG or JPEG.")
 	}
 	return Document{Kind: Image, MediaType: "image/" + format, Width: config.Width, Height: config.Height}, nil
 }

@@ -1,32 +1,82 @@
 package document
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"net/http"
+	"path"
 	"strings"
+	"time"
 
 	"glassbox/internal/problem"
 )
 
+const (
+	// MaxText is the most text, in bytes, that is kept of one file.
+	MaxText = 10 << 20
+	// MaxRows is the most rows that a table, or all of a workbook's sheets together, may fill.
+	MaxRows = 200_000
+)
+
 // Reader reads files. It is safe for concurrent use; a process needs only one.
-type Reader struct{}
+type Reader struct {
+	pdfs *pdfEngine
+	// workbooks holds a token for each open workbook, which bounds the memory that they take.
+	workbooks chan struct{}
+	// timeLimit is for one PDF or workbook, from when its turn comes.
+	timeLimit time.Duration
+}
 
 // NewReader makes a Reader, which holds nothing until it is used.
-func NewReader() *Reader { return &Reader{} }
+func NewReader() *Reader {
+	return &Reader{pdfs: newPDFEngine(), workbooks: make(chan struct{}, 2), timeLimit: time.Minute}
+}
 
-// Read reads one file. A fault of the file is a problem.BadRequest or problem.TooLarge
-// whose message names the file.
-func (r *Reader) Read(_ context.Context, name string, data []byte) (Document, error) {
-	if len(data) == 0 {
-		return Document{}, problem.New(problem.BadRequest, "%s is empty.", name)
-	}
-	switch sniffed := http.DetectContentType(data); {
-	case isImage(sniffed):
-		return readImage(name, data)
-	case strings.HasPrefix(sniffed, "text/"):
-		text := strings.ToValidUTF8(strings.ReplaceAll(string(data), "\x00", ""), "\uFFFD")
-		return Document{Kind: Text, MediaType: "text/plain", Sections: []Section{{Text: text}}}, nil
+// Read reads one file, whose size the caller has bounded. A fault of the file is a problem.BadRequest
+// or problem.TooLarge whose message names the file. If ctx ends first, the error is ctx's.
+func (r *Reader) Read(ctx context.Context, name string, data []byte) (Document, error) {
+	doc, err := r.read(ctx, name, data)
+	switch {
+	case err == nil:
+		return doc, nil
+	case ctx.Err() != nil:
+		return Document{}, ctx.Err()
+	case errors.Is(err, errTooSlow):
+		return Document{}, tooLarge(name, "took too long to read. Split it into smaller files.")
 	default:
-		return Document{}, problem.New(problem.BadRequest, "%s is not a kind of file that Glassbox reads.", name)
+		return Document{}, err
 	}
+}
+
+func (r *Reader) read(ctx context.Context, name string, data []byte) (Document, error) {
+	switch {
+	case isImage(http.DetectContentType(data)):
+		return readImage(name, data)
+	case isPDF(name, data):
+		return r.readPDF(ctx, name, data)
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return r.readZIP(ctx, name, data)
+	case extension(name) == ".csv", extension(name) == ".tsv":
+		return readDelimited(name, data)
+	default:
+		return readText(name, data)
+	}
+}
+
+func extension(name string) string { return strings.ToLower(path.Ext(name)) }
+
+var errTooSlow = errors.New("document: the time limit passed")
+
+// refuse reports a fault of the file, in words that follow its name.
+func refuse(name, fault string, args ...any) error {
+	return problem.New(problem.BadRequest, "%s "+fault, append([]any{printable(name)}, args...)...)
+}
+
+func tooLarge(name, fault string) error {
+	return problem.New(problem.TooLarge, "%s %s", printable(name), fault)
+}
+
+func tooManyRows(name string) error {
+	return tooLarge(name, "has more than 200,000 rows. Split it, or keep only the rows that you need.")
 }
