@@ -2,7 +2,6 @@ package chatdb
 
 import (
 	"context"
-	"strings"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
@@ -44,18 +43,7 @@ func wordsOf(message *chat.Message) string {
 	if message.Open() {
 		return ""
 	}
-	return search.Words(prose(message))
-}
-
-// prose is what search sees of a message. A tool call between two texts does not join their words.
-func prose(message *chat.Message) string {
-	var texts []string
-	for _, part := range message.Parts {
-		if part.Kind == chat.TextPart {
-			texts = append(texts, part.Text)
-		}
-	}
-	return strings.Join(texts, "\n")
+	return search.Words(message.Searchable())
 }
 
 // TidyIndex merges the search index's pending list. New entries go there, which is cheap; left to fill up,

@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jmoiron/sqlx"
 
 	"glassbox/db"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
+	"glassbox/internal/search"
 )
 
 // spentJSON leaves out open requests, whose cost is not due yet, and those that no provider served.
@@ -39,17 +42,14 @@ func (s *Store) List(ctx context.Context, viewer chat.Viewer, filter chat.Filter
 			where.add("(c.pinned, c.active_at, c.id) < (%s, %s, %s)", rank > 0, at, id)
 		}
 	}
-	// A generic plan takes a bound LIMIT for a tenth of the table, and scans it. So each part has a
-	// literal one, rounded up to keep the statements few.
-	var parts []string
-	for _, part := range searchable(viewer, filter, &where) {
-		parts = append(parts, fmt.Sprintf("(SELECT * FROM conversations c WHERE %s AND %s ORDER BY %s LIMIT %d)",
-			where.String(), part, order, 1<<bits.Len(uint(filter.Limit))))
+	page := listPage{columns: columns, order: order, where: where, size: filter.Limit + 1}
+	var found []chat.Conversation
+	var err error
+	if filter.Query == "" {
+		found, err = page.read(ctx, s.db, page.first(page.room(), "true"))
+	} else {
+		found, err = page.search(ctx, s.db, viewer, filter)
 	}
-	limit := where.bind(filter.Limit + 1)
-	found, err := selectJSON[chat.Conversation](ctx, s.db, `SELECT `+columns+`
-		FROM (SELECT * FROM (`+strings.Join(parts, " UNION ALL ")+`) c ORDER BY `+order+` LIMIT `+limit+`) c,
-		LATERAL (SELECT seq FROM logs WHERE id = c.id LIMIT 1) l ORDER BY `+order, where.args...)
 	for i := range found {
 		found[i] = viewer.Sees(found[i])
 	}
@@ -65,6 +65,71 @@ func (s *Store) List(ctx context.Context, viewer chat.Viewer, filter chat.Filter
 	}
 	cursor := fmt.Sprintf("%d_%d_%s", rank, last.ActiveAt.UnixMicro(), last.ID)
 	return chat.Listing{Conversations: found[:filter.Limit], NextCursor: chat.Optional(cursor)}, nil
+}
+
+// listPage builds the statements that read one page of a list.
+type listPage struct {
+	columns, order string
+	where          conditions
+	size           int
+}
+
+// room is the size rounded up. A generic plan takes a bound LIMIT for a tenth of the table, and scans it.
+// So limits are literal, and rounding keeps the statements few.
+func (p listPage) room() int { return 1 << bits.Len(uint(p.size-1)) }
+
+// first selects the list's first n conversations from sets that each have an index.
+func (p listPage) first(n int, sets ...string) string {
+	parts := make([]string, len(sets))
+	for i, set := range sets {
+		parts[i] = fmt.Sprintf("(SELECT * FROM conversations c WHERE %s AND %s ORDER BY %s LIMIT %d)", p.where.String(), set, p.order, n)
+	}
+	return fmt.Sprintf("SELECT * FROM (%s) c ORDER BY %s LIMIT %d", strings.Join(parts, " UNION ALL "), p.order, n)
+}
+
+// read takes the page from the conversations that a statement selects.
+func (p listPage) read(ctx context.Context, q sqlx.QueryerContext, rows string) ([]chat.Conversation, error) {
+	limit := p.where.bind(p.size)
+	return selectJSON[chat.Conversation](ctx, q, `SELECT `+p.columns+`
+		FROM (SELECT * FROM (`+rows+`) c ORDER BY `+p.order+` LIMIT `+limit+`) c,
+		LATERAL (SELECT seq FROM logs WHERE id = c.id LIMIT 1) l ORDER BY `+p.order, p.where.args...)
+}
+
+// search reads the page of conversations that the viewer may read and whose title, or one of whose
+// messages, matches. Like Store.Search it goes down the list first, and then turns to the index.
+func (p listPage) search(ctx context.Context, q sqlx.QueryerContext, viewer chat.Viewer, filter chat.Filter) ([]chat.Conversation, error) {
+	query := search.Parse(filter.Query)
+	if query.Empty() {
+		return []chat.Conversation{}, nil
+	}
+	owner, sets := viewer.ID, []string{"true"}
+	if filter.Everyone && viewer.Operator {
+		id := p.where.bind(viewer.ID)
+		owner, sets = "", []string{"c.owner_id = " + id, "c.supervised AND c.owner_id <> " + id}
+	}
+	if !filter.Triage && !filter.Archived {
+		// The index in this order has the archive apart.
+		for i, set := range sets {
+			sets = append(sets, set+" AND c.archived")
+			sets[i] += " AND NOT c.archived"
+		}
+	}
+	depth := pagesScanned * max(p.room(), 64)
+	top, scan := p.first(depth, sets...), p
+	holds := "search_holds(words, " + needles(&scan.where, query) + ")"
+	found, err := scan.read(ctx, q, fmt.Sprintf(`SELECT c.* FROM (%s) c,
+		LATERAL (SELECT FROM search_entries WHERE conversation_id = c.id AND %s LIMIT 1) hit ORDER BY %s LIMIT %d`, top, holds, p.order, p.room()))
+	if err != nil || len(found) == p.size {
+		return found, err
+	}
+	var scanned int
+	if err := sqlx.GetContext(ctx, q, &scanned, `SELECT count(*) FROM (`+top+`) c`, p.where.args...); err != nil || scanned < depth {
+		return found, db.Translate(err)
+	}
+	matches := indexed(&p.where, query, owner)
+	return p.read(ctx, q, `SELECT c.* FROM (SELECT DISTINCT conversation_id FROM `+matches+`) hit,
+		LATERAL (SELECT * FROM conversations WHERE id = hit.conversation_id LIMIT 1) c
+		WHERE `+p.where.String()+` AND (`+strings.Join(sets, " OR ")+`)`)
 }
 
 // visible selects the viewer's own conversations, or with everyone all that they may know of.
@@ -93,20 +158,7 @@ func matching(viewer chat.Viewer, filter chat.Filter) conditions {
 		// A literal, since how many conversations have each urgency decides the plan.
 		where.add("c.urgency = " + strconv.Itoa(chat.Conversation{Needs: filter.Needs}.Urgency()))
 	}
-	if filter.Query != "" {
-		where.add("(c.supervised OR c.owner_id = %s) AND strpos(lower(c.title), lower(%s)) > 0", viewer.ID, chat.Clean(filter.Query))
-	}
 	return where
-}
-
-// searchable splits a search of everyone's conversations into the two sets that the viewer may read.
-// Each has an index, so others' private conversations are not even visited.
-func searchable(viewer chat.Viewer, filter chat.Filter, where *conditions) []string {
-	if filter.Query == "" || !filter.Everyone || !viewer.Operator {
-		return []string{"true"}
-	}
-	id := where.bind(viewer.ID)
-	return []string{"c.owner_id = " + id, "c.supervised AND c.owner_id <> " + id}
 }
 
 // Counts counts the viewer's own conversations, or with everyone all that they may know of.
@@ -139,8 +191,10 @@ func parseCursor(cursor string) (rank uint64, at time.Time, id string, err error
 			return rank, time.UnixMicro(int64(micros)), fields[2], nil
 		}
 	}
-	return 0, at, "", problem.Invalid("cursor", "That cursor is not one that Glassbox gave out. Start from the first page.")
+	return 0, at, "", errCursor
 }
+
+var errCursor = problem.Invalid("cursor", "That cursor is not one that Glassbox gave out. Start from the first page.")
 
 // conditions builds a WHERE clause from only the filters in use, so that each mix gets its own plan.
 type conditions struct {
@@ -154,11 +208,12 @@ func (c *conditions) add(clause string, values ...any) {
 	for i, value := range values {
 		placeholders[i] = c.bind(value)
 	}
-	c.clauses = append(c.clauses, fmt.Sprintf(clause, placeholders...))
+	c.clauses = append(slices.Clip(c.clauses), fmt.Sprintf(clause, placeholders...))
 }
 
+// bind leaves copies of the conditions as they were, so that statements can share a start.
 func (c *conditions) bind(value any) string {
-	c.args = append(c.args, value)
+	c.args = append(slices.Clip(c.args), value)
 	return "$" + strconv.Itoa(len(c.args))
 }
 

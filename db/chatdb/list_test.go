@@ -57,7 +57,8 @@ func TestListsAndCountsDoNotScanHistory(t *testing.T) {
 	filters := []chat.Filter{
 		{}, {Cursor: deep(0)}, {Status: chat.Waiting}, {Status: chat.Waiting, Cursor: deep(0)}, {Status: chat.Thinking},
 		{Needs: chat.NeedsRepair}, {Needs: chat.NeedsRepair, Cursor: deep(3)}, {Needs: chat.NeedsUnstick},
-		{Query: "invoice"}, {Query: "no such title"}, {Query: "no such title", Status: chat.Waiting},
+		{Query: "invoice"}, {Query: "question"}, {Query: "number 12345"}, {Query: "question", Needs: chat.NeedsUnstick},
+		{Query: "no such title"}, {Query: "no such title", Status: chat.Waiting},
 	}
 	operator, busiest := chat.Viewer{ID: dbseed.PersonID(999), Operator: true}, chat.Viewer{ID: dbseed.PersonID(0)}
 	for _, mode := range []string{"force_custom_plan", "force_generic_plan"} {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
 	"glassbox/db"
 )
 
@@ -33,17 +35,43 @@ const (
 	Ledger Table = insertLedger
 )
 
-// Fill adds the people, their conversations and the given tables. It leaves the database vacuumed,
-// analysed and checkpointed, as one that had grown slowly would be.
+// Fill adds the people, their conversations and the given tables, all of it searchable.
 func (h History) Fill(ctx context.Context, database *db.DB, tables ...Table) error {
-	if _, err := database.ExecContext(ctx, insertPeople, h.People); err != nil {
-		return fmt.Errorf("seed people: %w", err)
-	}
-	until := time.Now().Add(-time.Hour)
-	for _, insert := range append([]Table{insertConversations}, tables...) {
-		if _, err := database.ExecContext(ctx, string(insert), h.People, h.Conversations, h.Turns, until); err != nil {
-			return fmt.Errorf("seed history: %w", err)
+	return load(ctx, database, func(tx *sqlx.Tx) error {
+		if _, err := tx.ExecContext(ctx, insertPeople, h.People); err != nil {
+			return err
 		}
+		until := time.Now().Add(-time.Hour)
+		for _, insert := range append([]Table{insertConversations}, tables...) {
+			if _, err := tx.ExecContext(ctx, string(insert), h.People, h.Conversations, h.Turns, until); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, indexRows)
+		return err
+	})
+}
+
+// load runs fill without the checks of foreign keys, and builds the search index afterwards, which is several
+// times faster. It leaves the database vacuumed, analysed and checkpointed, as one that had grown slowly would be.
+func load(ctx context.Context, database *db.DB, fill func(*sqlx.Tx) error) error {
+	err := database.InTx(ctx, func(tx *sqlx.Tx) error {
+		var createIndex string
+		if err := tx.GetContext(ctx, &createIndex, `SELECT pg_get_indexdef('search_index'::regclass)`); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `SET LOCAL session_replication_role = replica; SET LOCAL maintenance_work_mem = '256MB'; DROP INDEX search_index`)
+		if err != nil {
+			return err
+		}
+		if err := fill(tx); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, createIndex+`; ALTER INDEX search_index ALTER COLUMN 1 SET STATISTICS 0`)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("seed history: %w", err)
 	}
 	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
 		if _, err := database.ExecContext(ctx, statement); err != nil {

@@ -57,3 +57,11 @@ const insertLedger = plan + `
 		CASE WHEN output IS NULL THEN 'error' ELSE 'ok' END, CASE WHEN output IS NULL THEN 'provider_error' ELSE '' END,
 		3 * output, output, output * 0.00002, 2000 + n % 3000, 300 + n % 500
 	FROM c, generate_series(0, $3::int) r, LATERAL (SELECT CASE WHEN NOT (failed AND r = turns) THEN 50 + n % 400 END AS output) used`
+
+// indexRows gives each title and message its search entry. Their text is so plain that SQL can cut it as search.Words does.
+const indexRows = `
+	INSERT INTO search_entries (conversation_id, id, owner_id, at, words)
+	SELECT id, id, owner_id, created_at, ' ' || lower(title) || ' ' FROM conversations WHERE model = 'seeded/model'
+	UNION ALL
+	SELECT c.id, m.id, c.owner_id, m.created_at, ' ' || lower(replace(replace(m.parts -> 0 ->> 'text', ',', ''), '.', '')) || ' '
+	FROM messages m JOIN conversations c ON c.id = m.conversation_id WHERE c.model = 'seeded/model'`

@@ -50,3 +50,24 @@ SET enable_seqscan = off SET max_parallel_workers_per_gather = 0 SET work_mem = 
     WHERE search_lexemes(e.owner_id, e.words) @@ candidates AND search_holds(e.words, needle, patterns)
 $$;
 -- +goose StatementEnd
+
+-- The first matches among so many of an owner's entries before a place. Left to itself, a plan made for an
+-- average owner would read and sort all that the busiest one has.
+-- +goose StatementBegin
+CREATE FUNCTION search_newest(owner uuid, before_at timestamptz, before_id uuid, depth int, needle text, patterns text[], size int)
+RETURNS TABLE (conversation_id uuid, id uuid, at timestamptz) LANGUAGE sql STABLE ROWS 10
+SET enable_sort = off SET max_parallel_workers_per_gather = 0 AS $$
+    SELECT e.conversation_id, e.id, e.at FROM (
+        SELECT * FROM search_entries WHERE owner_id = owner AND (at, id) < (before_at, before_id) ORDER BY at DESC, id DESC LIMIT depth
+    ) e WHERE search_holds(e.words, needle, patterns) ORDER BY e.at DESC, e.id DESC LIMIT size
+$$;
+-- +goose StatementEnd
+
+-- Whether the owner has entries beyond those.
+-- +goose StatementBegin
+CREATE FUNCTION search_goes_on(owner uuid, before_at timestamptz, before_id uuid, depth int) RETURNS boolean LANGUAGE sql STABLE
+SET enable_sort = off SET max_parallel_workers_per_gather = 0 AS $$
+    SELECT (SELECT at FROM search_entries WHERE owner_id = owner AND (at, id) < (before_at, before_id)
+        ORDER BY at DESC, id DESC OFFSET depth LIMIT 1) IS NOT NULL
+$$;
+-- +goose StatementEnd
