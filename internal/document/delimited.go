@@ -71,9 +71,19 @@ func readDelimited(name string, data []byte) (Document, error) {
 // sepLine is how Excel is told the delimiter. Saving the file again pads or quotes it.
 var sepLine = regexp.MustCompile(`^(?i)"?sep=([^"\n\x{FFFD}])"?[,;\t ]*(?m:$)`)
 
+// unfence drops the code fence around a table that was copied from a chat, and keeps its line numbers.
+func unfence(text string) string {
+	inner, closed := strings.CutSuffix(strings.TrimRight(text, "\n"), "\n```")
+	if _, rows, ok := strings.Cut(inner, "\n"); ok && closed && strings.HasPrefix(text, "```") {
+		return "\n" + rows
+	}
+	return text
+}
+
 // parseTable returns a *csv.ParseError where quotation marks leave the cells in doubt.
 func parseTable(name, text string) (Table, error) {
 	var table Table
+	text = unfence(text)
 	if m := sepLine.FindStringSubmatch(text); m != nil {
 		// The line end stays, so that line numbers are the file's.
 		table.Delimiter, text = []rune(m[1])[0], text[len(m[0]):]

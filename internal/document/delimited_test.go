@@ -27,6 +27,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"padded-sep.csv":  "\uFEFF\"sep=;\";;\n" + semicolons,
 		"empty-rows.csv":  "\n;;\n" + strings.ReplaceAll(semicolons, "\n", "\n\n;;\n \n"),
 		"empty-cells.csv": strings.ReplaceAll(clean, "\n", ",,\n"),
+		"fenced.csv":      "```csv\n" + clean + "```\n",
 		"spaces.csv":      "id, name, price\n007, Zoë, \"1,5\"\n008, \"Li, Wei\", \"2,5\"",
 	} {
 		wantRead(t, name, []byte(data), clean, "")
