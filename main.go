@@ -31,6 +31,7 @@ import (
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/providers"
+	"glassbox/handlers/search"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
 	"glassbox/internal/auth"
@@ -226,6 +227,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 
 	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
+	queue.Chore("tidy the search index", 15*time.Second, e.store.TidyIndex)
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, log)
@@ -265,6 +267,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
 			Store: e.store, Ledger: e.models.store, SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
+		Search: search.Handlers{Chats: e.store},
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,

@@ -12,6 +12,7 @@ import (
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/providers"
+	"glassbox/handlers/search"
 	"glassbox/handlers/web"
 	"glassbox/internal/gateway"
 	"glassbox/static"
@@ -23,6 +24,7 @@ type Areas struct {
 	Providers *providers.Handlers
 	Admin     admin.Handlers
 	Chats     chats.Handlers
+	Search    search.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
 	API       api.Handlers
@@ -33,6 +35,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Providers.Mount(root)
 	a.Admin.Mount(root)
 	a.Chats.Mount(root)
+	a.Search.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)
 	a.API.Mount(root)

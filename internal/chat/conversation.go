@@ -80,10 +80,9 @@ func (c Concerns) Need() Need {
 	return ""
 }
 
-// Raises reports whether the need is news since before, and not one that a more pressing need had hidden.
-func (c Concerns) Raises(before Concerns) bool {
-	fresh := Concerns{c.Approval && !before.Approval, c.Stuck && !before.Stuck, c.Asked && !before.Asked, c.Failed && !before.Failed}
-	return c.Need() != "" && fresh.Need() == c.Need()
+// Since holds the concerns that are new since before.
+func (c Concerns) Since(before Concerns) Concerns {
+	return Concerns{c.Approval && !before.Approval, c.Stuck && !before.Stuck, c.Asked && !before.Asked, c.Failed && !before.Failed}
 }
 
 // Handler is who answers in a conversation.

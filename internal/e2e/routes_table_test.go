@@ -76,6 +76,8 @@ func routeTable() []routeLine {
 		{"GET /c/{chat}/manage", ownerOnly, shows},
 		{"GET /c/{chat}/delete", ownerOnly, shows},
 		{"GET /archive", signedIn, ok},
+		{"GET /search?q={word}", signedIn, shows},
+		{"GET /search?q={word}&cursor=x", signedIn, invalid},
 		{"GET /c/{own}?receipt={reply} HX-Target:panel", signedIn, notFound},
 		{"GET /c/{chat}/latest", ownerOnly, moves},
 		{"GET /c/{chat}/messages/{reply}/text", ownerOnly, shows},
