@@ -15,7 +15,7 @@ import (
 
 const (
 	providerColumns = `p.name, p.preset, p.base_url, p.sealed_key, p.key_lost`
-	modelColumns    = `m.provider, m.id, m.context_window, m.input_price, m.output_price,
+	modelColumns    = `m.provider, m.id, m.context_window, m.takes_images, m.input_price, m.output_price,
 		m.cache_read_price, m.cache_write_price, m.stuck_after_ms, m.first_token_after_ms`
 )
 
@@ -35,6 +35,7 @@ type modelRow struct {
 	Provider          string           `db:"provider"`
 	ID                string           `db:"id"`
 	ContextWindow     int              `db:"context_window"`
+	TakesImages       provider.Ability `db:"takes_images"`
 	InputPrice        *decimal.Decimal `db:"input_price"`
 	OutputPrice       *decimal.Decimal `db:"output_price"`
 	CacheReadPrice    *decimal.Decimal `db:"cache_read_price"`
@@ -47,6 +48,7 @@ func (r modelRow) record() provider.Model {
 	return provider.Model{
 		Ref:             provider.Ref{Provider: r.Provider, Model: r.ID},
 		ContextWindow:   r.ContextWindow,
+		TakesImages:     r.TakesImages,
 		Prices:          provider.Prices{Input: r.InputPrice, Output: r.OutputPrice, CacheRead: r.CacheReadPrice, CacheWrite: r.CacheWritePrice},
 		StuckAfter:      time.Duration(r.StuckAfterMS) * time.Millisecond,
 		FirstTokenAfter: time.Duration(r.FirstTokenAfterMS) * time.Millisecond,
@@ -132,12 +134,12 @@ func (s *Store) SaveModel(ctx context.Context, model provider.Model, categories 
 func saveModel(ctx context.Context, tx *sqlx.Tx, m provider.Model, categories []string) error {
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO models (provider, id, context_window, input_price, output_price,
-			cache_read_price, cache_write_price, stuck_after_ms, first_token_after_ms)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+			cache_read_price, cache_write_price, stuck_after_ms, first_token_after_ms, takes_images)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 		ON CONFLICT (provider, id) DO UPDATE SET context_window = $3, input_price = $4, output_price = $5,
-			cache_read_price = $6, cache_write_price = $7, stuck_after_ms = $8, first_token_after_ms = $9`,
+			cache_read_price = $6, cache_write_price = $7, stuck_after_ms = $8, first_token_after_ms = $9, takes_images = $10`,
 		m.Provider, m.Model, m.ContextWindow, m.Prices.Input, m.Prices.Output,
-		m.Prices.CacheRead, m.Prices.CacheWrite, m.StuckAfter.Milliseconds(), m.FirstTokenAfter.Milliseconds())
+		m.Prices.CacheRead, m.Prices.CacheWrite, m.StuckAfter.Milliseconds(), m.FirstTokenAfter.Milliseconds(), m.TakesImages)
 	if db.Violates(err, "models_provider_fkey") {
 		return problem.New(problem.NotFound, "The provider %s was removed.", m.Provider)
 	} else if err != nil || len(categories) == 0 {

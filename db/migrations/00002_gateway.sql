@@ -31,6 +31,7 @@ CREATE TABLE models (
     provider             text NOT NULL REFERENCES providers ON DELETE CASCADE,
     id                   text NOT NULL CHECK (id <> ''),
     context_window       integer NOT NULL DEFAULT 0 CHECK (context_window >= 0),
+    takes_images         text NOT NULL DEFAULT '' CHECK (takes_images IN ('', 'yes', 'no')),
     input_price          numeric CHECK (input_price >= 0),
     output_price         numeric CHECK (output_price >= 0),
     cache_read_price     numeric CHECK (cache_read_price >= 0),

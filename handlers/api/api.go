@@ -11,6 +11,7 @@ import (
 
 	"glassbox/db/chatdb"
 	"glassbox/db/gatewaydb"
+	"glassbox/handlers/files"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
 	"glassbox/internal/gateway"
@@ -34,11 +35,14 @@ type Handlers struct {
 	Catalog *gateway.Catalog
 	Store   *chatdb.Store
 	Ledger  *gatewaydb.Store
+	Files   files.Handlers
 }
 
 // Mount adds the routes.
 func (h Handlers) Mount(router fiber.Router) {
+	router.Post("/v1/files", files.OneFile(), web.Bearer, h.Files.Upload)
 	v1 := router.Group("/v1", web.Bearer)
+	v1.Get("/files/:id", h.Files.Serve)
 	v1.Post("/chat", h.chat)
 	v1.Get("/conversations", h.list)
 	v1.Get("/conversations/:id", h.conversation)

@@ -14,19 +14,20 @@ import (
 
 func (h Handlers) chat(c *fiber.Ctx) error {
 	var body struct {
-		Message    string `json:"message"`
-		SessionID  string `json:"session_id"`
-		ParentID   string `json:"parent_id"`
-		Category   string `json:"task_category"`
-		ModelHint  string `json:"model_hint"`
-		Supervised bool   `json:"supervised"`
+		Message     string   `json:"message"`
+		SessionID   string   `json:"session_id"`
+		ParentID    string   `json:"parent_id"`
+		Category    string   `json:"task_category"`
+		ModelHint   string   `json:"model_hint"`
+		Supervised  bool     `json:"supervised"`
+		Attachments []string `json:"attachments"`
 	}
 	if err := decode(c, &body); err != nil {
 		return err
 	}
 	req := turn.Request{
 		Action: turn.Send, ConversationID: body.SessionID, Target: body.ParentID, Text: body.Message,
-		Category: body.Category, Supervised: body.Supervised,
+		Category: body.Category, Supervised: body.Supervised, Attachments: body.Attachments,
 	}
 	if body.ModelHint != "" {
 		var err error

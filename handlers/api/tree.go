@@ -11,12 +11,14 @@ import (
 )
 
 // redo adds a sibling of a message. A regenerated reply keeps its category, and its model if that was picked.
+// An edited message keeps its attachments, unless the request lists others.
 func (h Handlers) redo(action turn.Action) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		var body struct {
-			Message   string `json:"message"`
-			Category  string `json:"task_category"`
-			ModelHint string `json:"model_hint"`
+			Message     string   `json:"message"`
+			Category    string   `json:"task_category"`
+			ModelHint   string   `json:"model_hint"`
+			Attachments []string `json:"attachments"`
 		}
 		if len(c.Body()) > 0 || action == turn.Edit {
 			if err := decode(c, &body); err != nil {
@@ -28,6 +30,9 @@ func (h Handlers) redo(action turn.Action) fiber.Handler {
 			return err
 		}
 		req := turn.Request{Action: action, ConversationID: id, Target: target.ID, Text: body.Message, Category: cmp.Or(body.Category, target.Category)}
+		if req.Attachments = body.Attachments; body.Attachments == nil {
+			req.Attachments = target.FileIDs()
+		}
 		if req.Model, err = h.Catalog.Hint(c.UserContext(), body.ModelHint); err != nil {
 			return err
 		}

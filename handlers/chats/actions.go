@@ -2,7 +2,9 @@ package chats
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 
@@ -19,17 +21,39 @@ import (
 )
 
 func (h Handlers) send(c *fiber.Ctx) error {
+	// The fields that follow the files arrive only once those have been read.
+	attached, refusal := h.Files.Collect(c)
 	req := turn.Request{
 		Action: turn.Send, ConversationID: c.FormValue("conversation"), Target: c.FormValue("parent"), Shown: true,
 	}
-	req.Text, req.Key = web.Draft(c)
+	if err := h.draft(c, &req, attached); err != nil {
+		return err
+	}
 	// The switch belongs to a new chat. The page still holds it afterwards, hidden.
 	req.Supervised = req.ConversationID == "" && c.FormValue("supervised") != ""
 	for _, rival := range rivals(c) {
 		model, _ := provider.ParseRef(rival)
 		req.Rivals = append(req.Rivals, model)
 	}
+	if refusal != nil {
+		req.Category = choice(c, "category")
+		return h.refuse(c, req, refusal)
+	}
 	return h.startOnPage(c, req)
+}
+
+// draft puts a form's text, files and key in a request.
+func (h Handlers) draft(c *fiber.Ctx, req *turn.Request, attached []string) error {
+	req.Text, req.Key = web.Draft(c)
+	if req.Attachments = attached; len(attached) == 0 || req.Key == "" {
+		return nil
+	}
+	// Other files make another message, but a form that is posted twice stores the same ones under new ids.
+	stored, err := h.Store.Attachments(c.UserContext(), owner(c).ID, attached)
+	for _, file := range stored {
+		req.Key = fmt.Sprintf("page-%x", sha256.Sum256(fmt.Appendln(nil, req.Key, file.Size, file.Name)))
+	}
+	return err
 }
 
 // rivals are the models picked to answer beside the first.
@@ -98,6 +122,10 @@ func (h Handlers) refuse(c *fiber.Ctx, req turn.Request, cause error) error {
 	}
 	refusal := problem.From(cause)
 	composer := chatview.Composer{Draft: chat.Clean(req.Text), Error: refusal.Message, Model: choice(c, "model"), Category: req.Category, Supervised: req.Supervised, Rivals: rivals(c)}
+	var err error
+	if composer.Attachments, err = h.Store.Attachments(c.UserContext(), owner(c).ID, req.Attachments); err != nil {
+		return err
+	}
 	return h.page(c, refusal.Code.Status(), place{id: req.ConversationID, view: chat.View{Leaf: req.Target, Limit: chat.PageLength}}, composer)
 }
 

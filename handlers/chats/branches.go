@@ -9,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/handlers/files"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
@@ -78,16 +79,22 @@ func (h Handlers) editDialog(c *fiber.Ctx, refusal error) error {
 	if err != nil {
 		return err
 	}
+	attached := s.FileIDs()
 	if composer.Draft = s.Text(); refusal != nil {
 		draft, _ := web.Draft(c)
-		composer.Draft, composer.Model = chat.Clean(draft), choice(c, "model")
+		composer.Draft, composer.Model, attached = chat.Clean(draft), choice(c, "model"), files.Listed(c)
+	}
+	if composer.Attachments, err = h.Store.Attachments(c.UserContext(), owner(c).ID, attached); err != nil {
+		return err
 	}
 	return web.Dialog(c, "Edit message", refusal, func(p ui.Page) templ.Component { return chatview.EditDialog(p, s, composer) })
 }
 
 func (h Handlers) edit(c *fiber.Ctx) error {
 	req := turn.Request{Action: turn.Edit, ConversationID: c.Params("id"), Target: c.Params("message")}
-	req.Text, req.Key = web.Draft(c)
+	if err := h.draft(c, &req, files.Listed(c)); err != nil {
+		return err
+	}
 	id, err := h.start(c, &req)
 	if err != nil {
 		return h.editDialog(c, err)

@@ -8,6 +8,7 @@ import (
 
 	"glassbox/db/chatdb"
 	"glassbox/db/gatewaydb"
+	"glassbox/handlers/files"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
@@ -26,6 +27,7 @@ type Handlers struct {
 	Catalog *gateway.Catalog
 	Store   *chatdb.Store
 	Ledger  *gatewaydb.Store
+	Files   files.Handlers
 	// SupervisedByDefault says where a new chat's switch starts.
 	SupervisedByDefault func(context.Context) (bool, error)
 }
@@ -37,7 +39,10 @@ func (h Handlers) Mount(router fiber.Router) {
 	router.Get("/c/:id/latest", web.SignedIn, h.latest)
 	router.Get("/c/:id/messages/:message/text", web.SignedIn, h.text)
 	router.Get("/events", web.SignedIn, h.events)
-	router.Post("/send", web.SignedIn, h.send)
+	router.Post("/send", files.WithMessage(), web.SignedIn, h.send)
+	router.Post("/files", files.OneFile(), web.SignedIn, h.Files.Upload)
+	router.Get("/files/:id", web.SignedIn, h.Files.Serve)
+	router.Post("/files/:id/discard", web.SignedIn, h.Files.Discard)
 	router.Get("/c/:id/messages/:message/receipt", web.SignedIn, h.receiptPage)
 	router.Post("/c/:id/stop", web.SignedIn, h.act(h.Runner.Stop))
 	router.Get("/c/:id/ask", web.SignedIn, h.askPage)

@@ -9,7 +9,6 @@ import (
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
-	"glassbox/internal/turn"
 	"glassbox/views/chatview"
 	"glassbox/views/receiptview"
 )
@@ -24,7 +23,9 @@ func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationI
 		return receiptview.Receipt{}, problem.New(problem.NotFound, "Only a reply from the AI has a receipt.")
 	}
 	receipt := receiptview.Receipt{Reply: branch.Messages[at], Now: chat.Now()}
-	receipt.Context, receipt.Exact = turn.Context(branch.Messages[:at], receipt.Reply)
+	if receipt.Context, receipt.Exact, err = h.Runner.Context(ctx, branch.Conversation.OwnerID, branch.Messages[:at], receipt.Reply); err != nil {
+		return receiptview.Receipt{}, err
+	}
 	receipt.Requests, err = h.Ledger.ReplyRequests(ctx, branch.Conversation.ID, messageID)
 	return receipt, err
 }

@@ -103,3 +103,14 @@ func TestEnvironmentProviderIsReadOnly(t *testing.T) {
 	f.admin.Get(root).Submit("Set the default", "model", "default/env").Want(200)
 	f.same("route", f.routed(), "default/env <nil> <nil> <nil> 0 30s")
 }
+
+func TestWhetherAModelTakesImagesIsKept(t *testing.T) {
+	f := newFixture(t, "")
+	f.add("acme")
+	form := f.admin.Get(root).Follow("Edit acme/small")
+	form.Submit("Save", "takes_images", "maybe").WantInvalid("takes_images", "Choose Yes")
+	form.Submit("Save", "takes_images", "no").Want(200, "is saved")
+	if got := f.admin.Get(root).Follow("Edit acme/small").Find("#takes_images [selected]").Text(); got != "No" {
+		t.Errorf("the form shows %q", got)
+	}
+}

@@ -3,6 +3,7 @@ package providers
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +34,11 @@ func suggest(preset provider.Preset, id string, listed []llm.ListedModel) provid
 	for _, entry := range listed {
 		if entry.ID == id {
 			model.ContextWindow = entry.ContextWindow
+			if entry.TakesImages != nil && *entry.TakesImages {
+				model.TakesImages = provider.Yes
+			} else if entry.TakesImages != nil {
+				model.TakesImages = provider.No
+			}
 			model.Prices = provider.Prices{Input: entry.InputPrice, Output: entry.OutputPrice, CacheRead: entry.CacheReadPrice, CacheWrite: entry.CacheWritePrice}
 		}
 	}
@@ -53,7 +59,7 @@ func formOf(model provider.Model) providerview.Model {
 		InputPrice: priceText(model.Prices.Input), OutputPrice: priceText(model.Prices.Output),
 		CacheReadPrice: priceText(model.Prices.CacheRead), CacheWritePrice: priceText(model.Prices.CacheWrite),
 		ContextWindow: countText(model.ContextWindow), FirstTokenSeconds: countText(int(model.FirstTokenAfter.Seconds())),
-		StuckSeconds: countText(int(model.StuckAfter.Seconds())),
+		StuckSeconds: countText(int(model.StuckAfter.Seconds())), TakesImages: model.TakesImages,
 	}
 }
 
@@ -78,7 +84,7 @@ func typedModel(c *fiber.Ctx) providerview.Model {
 		InputPrice: field("input_price"), OutputPrice: field("output_price"),
 		CacheReadPrice: field("cache_read_price"), CacheWritePrice: field("cache_write_price"),
 		ContextWindow: field("context_window"), FirstTokenSeconds: field("first_token_seconds"), StuckSeconds: field("stuck_seconds"),
-		PriceUnknown: field("price_unknown") != "", MakeDefault: field("make_default") != "",
+		PriceUnknown: field("price_unknown") != "", MakeDefault: field("make_default") != "", TakesImages: provider.Ability(field("takes_images")),
 	}
 }
 
@@ -96,13 +102,18 @@ func parseModel(form providerview.Model) (provider.Model, error) {
 	}
 	stuck, badStuck := parseCount("stuck_seconds", form.StuckSeconds, 1, maxSilentSeconds)
 	firstToken, badFirstToken := parseCount("first_token_seconds", form.FirstTokenSeconds, 1, maxSilentSeconds)
+	var badImages error
+	if !slices.Contains([]provider.Ability{provider.Unknown, provider.Yes, provider.No}, form.TakesImages) {
+		badImages = problem.Invalid("takes_images", "Choose Yes, No or Unknown.")
+	}
 	return provider.Model{
 		Ref:             provider.Ref{Provider: form.Name, Model: form.ID},
 		Prices:          provider.Prices{Input: input, Output: output, CacheRead: cacheRead, CacheWrite: cacheWrite},
 		ContextWindow:   window,
+		TakesImages:     form.TakesImages,
 		StuckAfter:      time.Duration(stuck) * time.Second,
 		FirstTokenAfter: time.Duration(firstToken) * time.Second,
-	}, cmp.Or(badInput, badOutput, badCacheRead, badCacheWrite, badWindow, badStuck, badFirstToken)
+	}, cmp.Or(badInput, badOutput, badCacheRead, badCacheWrite, badWindow, badImages, badStuck, badFirstToken)
 }
 
 func parsePrice(field, text string, required bool) (*decimal.Decimal, error) {

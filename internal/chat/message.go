@@ -84,6 +84,10 @@ type Route struct {
 type Sent struct {
 	At     time.Time `json:"at"`
 	Digest string    `json:"digest"`
+	// Files is nil where the context has no attachments.
+	Files *Allowance `json:"files,omitempty"`
+	// Notes say what of them the model did not see.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Summary stands in for the oldest messages of a path, in the context of the reply that holds it

@@ -12,6 +12,7 @@ const (
 	ToolCallPart  PartKind = "tool_call"
 	// ToolResultPart comes after its call, and its text is what the tool gave.
 	ToolResultPart PartKind = "tool_result"
+	AttachmentPart PartKind = "attachment"
 )
 
 // Part is one piece of a message.
@@ -20,6 +21,7 @@ type Part struct {
 	Text   string      `json:"text"`
 	Call   *ToolCall   `json:"call,omitempty"`
 	Result *ToolResult `json:"result,omitempty"`
+	File   *Attachment `json:"file,omitempty"`
 	// spare lets a streaming part grow without copying its text for each token.
 	spare *strings.Builder
 }

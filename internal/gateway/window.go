@@ -24,8 +24,17 @@ func EstimateTokens(messages []llm.Message) int {
 	total := 0
 	for _, message := range messages {
 		total += tokensPerMessage + EstimateText(message.Text)
+		for _, image := range message.Images {
+			total += EstimateImage(image.Width, image.Height)
+		}
 	}
 	return total
+}
+
+// EstimateImage is EstimateTokens for one image. Providers charge by its area, once they have scaled a large one down.
+func EstimateImage(width, height int) int {
+	const pixelsPerToken, least, most = 750, 255, 1600
+	return int(min(max(float64(width)*float64(height)/pixelsPerToken, least), most))
 }
 
 // EstimateText is EstimateTokens for a bare text.

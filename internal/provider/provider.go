@@ -67,11 +67,22 @@ type Model struct {
 	Ref
 	// ContextWindow is in tokens, or 0 if unknown.
 	ContextWindow int
+	TakesImages   Ability
 	Prices        Prices
 	// StuckAfter is how long a reply may make no progress before it is called stuck, and
 	// FirstTokenAfter is the same for its first token. Zero leaves each to the server's default.
 	StuckAfter, FirstTokenAfter time.Duration
 }
+
+// Ability says whether a model can do something.
+type Ability string
+
+// The abilities.
+const (
+	Unknown Ability = ""
+	Yes     Ability = "yes"
+	No      Ability = "no"
+)
 
 // Prices are in US dollars for a million tokens. A nil Input or Output is unknown. A nil cache price
 // means that cached tokens have no price of their own, and cost the same as other input.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Message is one entry of a request's context.
@@ -18,6 +20,8 @@ type Message struct {
 type Request struct {
 	Model    string
 	Messages []Message
+	// Images holds the URL of each image in the context, in order.
+	Images []string
 	// Cap is the limit on output tokens, from either field that can carry it, or 0.
 	Cap    int
 	Header http.Header
@@ -45,20 +49,33 @@ func readRequest(r *http.Request) (Request, error) {
 		return Request{}, err
 	}
 	var wire struct {
-		Model               string    `json:"model"`
-		Messages            []Message `json:"messages"`
-		MaxTokens           int       `json:"max_tokens"`
-		MaxCompletionTokens int       `json:"max_completion_tokens"`
+		Model    string `json:"model"`
+		Messages []struct {
+			Role    string          `json:"role"`
+			Content json.RawMessage `json:"content"`
+		} `json:"messages"`
+		MaxTokens           int `json:"max_tokens"`
+		MaxCompletionTokens int `json:"max_completion_tokens"`
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return Request{}, err
 	}
-	return Request{
-		Model:    wire.Model,
-		Messages: wire.Messages,
-		Cap:      cmp.Or(wire.MaxCompletionTokens, wire.MaxTokens),
-		Header:   r.Header,
-		Body:     body,
-		Gone:     r.Context().Done(),
-	}, nil
+	request := Request{
+		Model:  wire.Model,
+		Cap:    cmp.Or(wire.MaxCompletionTokens, wire.MaxTokens),
+		Header: r.Header,
+		Body:   body,
+		Gone:   r.Context().Done(),
+	}
+	for _, message := range wire.Messages {
+		content := gjson.ParseBytes(message.Content)
+		if content.IsArray() {
+			for _, image := range content.Get("#.image_url.url").Array() {
+				request.Images = append(request.Images, image.Str)
+			}
+			content = content.Get(`#(type=="text").text`)
+		}
+		request.Messages = append(request.Messages, Message{Role: message.Role, Text: content.Str})
+	}
+	return request, nil
 }

@@ -28,25 +28,42 @@ type asker struct {
 	written, retries int
 	// earlier is what the requests before the last have cost, those for summaries too.
 	earlier gateway.Bill
+	// allowance is the most that the files may take. Refusals lower it.
+	allowance chat.Allowance
 }
 
-// ask streams the model's answer into the log. A context that the provider finds too long is compacted and sent once more.
+// ask streams the model's answer into the log. A context that the provider refuses is sent again with less:
+// without its images, with its files cut, or, once, compacted.
 func (a *asker) ask(ctx context.Context, history []*chat.Message) (answer gateway.Answer, err error) {
 	defer a.pulse.stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	past := pastOf(history, nil)
-	if past, err = a.fit(ctx, past); err == nil {
-		answer, err = a.send(ctx, cancel, past)
-	}
-	if overflowed(err) && a.written == 0 {
+	whole := pastOf(history, nil)
+	a.allowance = firstAllowance(a.reply.route.Model, whole)
+	past, err := a.fit(ctx, whole)
+	for compacted := false; err == nil; {
 		a.earlier.Add(answer.Bill)
 		answer = gateway.Answer{}
-		if past, err = a.shrink(ctx, past, err); err == nil {
-			answer, err = a.send(ctx, cancel, past)
-			if overflowed(err) && past.onlyLatest() {
-				err = a.tooLong(past)
-			}
+		if past, err = a.furnish(ctx, past); err != nil {
+			break
+		}
+		if answer, err = a.send(ctx, cancel, past, fileNotes(whole, past)); err == nil || a.written > 0 {
+			break
+		}
+		switch files := past.files.tokens(); {
+		case past.files.holdImages() && a.refusesImages(err):
+			a.retry(gateway.Retry{Reason: err.Error()})
+			a.allowance.NoImages, err = chat.ImagesRefused, nil
+		case !overflowed(err):
+		case files > 0 && (compacted || past.onlyLatest() || files > past.words()):
+			a.retry(gateway.Retry{Reason: err.Error()})
+			a.cutFiles(past, err)
+			err = nil
+		case past.onlyLatest():
+			err = a.tooLong(past)
+		case !compacted:
+			compacted = true
+			past, err = a.shrink(ctx, past, err)
 		}
 	}
 	if a.written > maxReplyBytes {
@@ -80,9 +97,9 @@ func (a *asker) call(route gateway.Route, purpose, category string, messages []l
 	}
 }
 
-func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past past) (gateway.Answer, error) {
+func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past past, notes []string) (gateway.Answer, error) {
 	messages := past.prompt()
-	a.update(chat.Frame{Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages)}})
+	a.update(chat.Frame{Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages), Files: past.allowance, Notes: notes}})
 	return a.runner.gateway.Chat(ctx, a.call(a.reply.route, ledger.PurposeChat, a.reply.Category, messages), gateway.Observer{
 		Sending: a.pulse.sending,
 		Retry:   a.retry,

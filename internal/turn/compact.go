@@ -38,7 +38,8 @@ const (
 // fit compacts a past that nears the model's window, where that is known.
 func (a *asker) fit(ctx context.Context, p past) (past, error) {
 	window := a.reply.route.Model.ContextWindow
-	if window == 0 || p.tokens() <= window*compactAt/100 {
+	fits := func(p past) bool { return p.tokens()+a.reserve(p, window) <= window*compactAt/100 }
+	if window == 0 || fits(p) {
 		return p, nil
 	}
 	// The estimate leans high, so only the provider may refuse a message that is near the limit.
@@ -53,7 +54,7 @@ func (a *asker) fit(ctx context.Context, p past) (past, error) {
 	if err != nil {
 		return p, err
 	}
-	if shorter := pastOf(p.messages, made); made != nil && shorter.summary == made && shorter.tokens() <= window*compactAt/100 {
+	if shorter := pastOf(p.messages, made); made != nil && shorter.summary == made && fits(shorter) {
 		a.update(chat.Frame{Summary: made})
 		return shorter, nil
 	}
@@ -62,9 +63,6 @@ func (a *asker) fit(ctx context.Context, p past) (past, error) {
 
 // shrink compacts a past that the provider has refused as too long, whatever was thought of its window.
 func (a *asker) shrink(ctx context.Context, p past, refusal error) (past, error) {
-	if p.onlyLatest() {
-		return p, a.tooLong(p)
-	}
 	a.retry(gateway.Retry{Code: llm.CodeOverflow, Reason: refusal.Error()})
 	window := p.tokens() * 2 / 3
 	if known := a.reply.route.Model.ContextWindow; known > 0 {
@@ -117,8 +115,13 @@ func (a *asker) summarise(ctx context.Context, route gateway.Route, before *chat
 	if before != nil {
 		summary = before.Text
 	}
+	// The files add at most one request.
+	older, err := a.withFiles(ctx, past{messages: messages}, chat.Allowance{Tokens: window * excerptShare / 100, NoImages: chat.TextOnlyModel})
+	if err != nil {
+		return "", err
+	}
 	var transcript strings.Builder
-	for _, message := range (past{messages: messages}).dialogue() {
+	for _, message := range older.dialogue() {
 		fmt.Fprintf(&transcript, "%s: %s\n\n", message.Role, message.Text)
 	}
 	limit := min(window*summaryShare/100, maxSummaryTokens)

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"strings"
 
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
@@ -107,7 +108,10 @@ func (j *job) leaveForOperator(ctx context.Context, tx *chatdb.Tx, req Request) 
 		return err
 	}
 	j.turn.ReplyIDs = nil
-	message := written(chat.User, parent, req.Text)
+	message, err := composed(ctx, tx, parent, req)
+	if err != nil {
+		return err
+	}
 	// That counts and announces it, in case the operator has looked away.
 	tx.SetConcerns(func(c *chat.Concerns) { c.Asked = true })
 	if err := addUnanswered(ctx, tx, j.turn, message, chat.OnOperator); err != nil || req.Target == "" {
@@ -124,6 +128,19 @@ func written(role chat.Role, parent chat.Optional, text string) *chat.Message {
 	}
 }
 
+// composed is the message that a request sends, with its attachments.
+func composed(ctx context.Context, tx *chatdb.Tx, parent chat.Optional, req Request) (*chat.Message, error) {
+	message := written(chat.User, parent, req.Text)
+	if strings.TrimSpace(req.Text) == "" {
+		message.Parts = nil
+	}
+	files, err := tx.Attachments(ctx, req.Attachments)
+	for _, file := range files {
+		message.Parts = append(message.Parts, chat.Part{Kind: chat.AttachmentPart, File: &file})
+	}
+	return message, err
+}
+
 // parentOf is the message under which a request sends.
 func parentOf(ctx context.Context, tx *chatdb.Tx, req Request) (chat.Optional, error) {
 	if leaf := tx.Conversation.CurrentLeafID; req.Target == "" || req.Target == string(leaf) {
@@ -136,7 +153,10 @@ func parentOf(ctx context.Context, tx *chatdb.Tx, req Request) (chat.Optional, e
 // place returns the parent of the new replies, adding the person's message if the request has one.
 func place(ctx context.Context, tx *chatdb.Tx, req Request) (*chat.Message, error) {
 	add := func(parent chat.Optional) (*chat.Message, error) {
-		message := written(chat.User, parent, req.Text)
+		message, err := composed(ctx, tx, parent, req)
+		if err != nil {
+			return nil, err
+		}
 		return message, tx.AddMessage(ctx, message)
 	}
 	if req.Action == Send {

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -22,6 +23,9 @@ const (
 type past struct {
 	summary  *chat.Summary
 	messages []*chat.Message
+	// files holds as much of the messages' attachments as allowance gives. Until they are read, only their names count.
+	files     shares
+	allowance *chat.Allowance
 }
 
 // pastOf applies the widest summary on a path, or the given one if that is wider.
@@ -34,20 +38,27 @@ func pastOf(path []*chat.Message, summary *chat.Summary) past {
 	for summary != nil && len(path) > 0 && path[0].Depth < summary.Covers {
 		path = path[1:]
 	}
-	return past{summary, path}
+	return past{summary: summary, messages: path}
 }
 
 // Context rebuilds what a reply's model was sent from the reply's ancestors, root first, and
 // reports whether that matches what was recorded at the time.
-func Context(ancestors []*chat.Message, reply *chat.Message) (messages []llm.Message, exact bool) {
-	messages = pastOf(ancestors, reply.Summary).prompt()
-	return messages, reply.Sent != nil && reply.Sent.Digest == digest(messages)
+func (r *Runner) Context(ctx context.Context, ownerID string, ancestors []*chat.Message, reply *chat.Message) (messages []llm.Message, exact bool, err error) {
+	p := pastOf(ancestors, reply.Summary)
+	if reply.Sent != nil && reply.Sent.Files != nil {
+		p, err = r.readFiles(ctx, ownerID, p, *reply.Sent.Files, false)
+	}
+	messages = p.prompt()
+	return messages, reply.Sent != nil && reply.Sent.Digest == digest(messages), err
 }
 
 func digest(messages []llm.Message) string {
 	hash := sha256.New()
 	for _, message := range messages {
 		_, _ = fmt.Fprintf(hash, "%s %d\n%s", message.Role, len(message.Text), message.Text) // A hash never fails.
+		for _, image := range message.Images {
+			_, _ = fmt.Fprintf(hash, "image %s\n", image.ID)
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
@@ -70,7 +81,7 @@ func (p past) dialogue() []llm.Message {
 	var messages []llm.Message
 	var run strings.Builder
 	for _, message := range p.messages {
-		text := message.Text()
+		text, images := p.files.present(message)
 		if text == "" {
 			continue
 		}
@@ -87,12 +98,16 @@ func (p past) dialogue() []llm.Message {
 			run.WriteString("\n\n")
 		}
 		run.WriteString(text)
-		messages[len(messages)-1].Text = run.String()
+		last := &messages[len(messages)-1]
+		last.Text, last.Images = run.String(), append(last.Images, images...)
 	}
 	return messages
 }
 
 func (p past) tokens() int { return gateway.EstimateTokens(p.prompt()) }
+
+// words is the tokens of all but what the files hold.
+func (p past) words() int { return past{summary: p.summary, messages: p.messages}.tokens() }
 
 // latest is the part that no compaction takes: the person's last message, and what follows it.
 func (p past) latest() past { return past{messages: p.messages[p.keepFrom(0):]} }

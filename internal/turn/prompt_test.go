@@ -1,7 +1,7 @@
 package turn
 
 import (
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -18,8 +18,8 @@ func TestPromptAlternatesRoles(t *testing.T) {
 		said(chat.User, "One"), said(chat.Assistant, ""), said(chat.User, "Two"), said(chat.Assistant, "Half a wo"), said(chat.Assistant, "rd"),
 	}, nil).prompt()
 	want := []llm.Message{{Role: "user", Text: "One\n\nTwo"}, {Role: "assistant", Text: "Half a word"}, {Role: "user", Text: continueInstruction}}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"glassbox/db/chatdb"
@@ -52,6 +53,8 @@ type Request struct {
 	// from the current leaf instead, so that messages that cross don't fork it.
 	Shown bool
 	Text  string
+	// Attachments are the ids of the viewer's files that go with the text.
+	Attachments []string `json:",omitempty"`
 	// Category defaults to the conversation's last.
 	Category string
 	// Model is zero to follow the category.
@@ -74,7 +77,11 @@ func (req Request) validate() error {
 		return nil
 	case len(req.Text) > chat.MaxMessageBytes:
 		return &problem.Error{Code: problem.TooLarge, Field: "message", Message: "The message is over the limit of 1 MB. Shorten it, or send it in parts."}
-	case strings.TrimSpace(req.Text) == "":
+	case len(req.Attachments) > chat.MaxAttachments:
+		return problem.Invalid("attachments", "A message can have up to ten files.")
+	case len(slices.Compact(slices.Sorted(slices.Values(req.Attachments)))) < len(req.Attachments):
+		return problem.Invalid("attachments", "A file is attached twice.")
+	case strings.TrimSpace(req.Text) == "" && len(req.Attachments) == 0:
 		return problem.Invalid("message", "The message is empty. Write something to send.")
 	}
 	return nil

@@ -24,7 +24,7 @@ const (
 )
 
 // draftTitle names a conversation by its first words until a model gives it a title.
-func draftTitle(first *chat.Message) chat.Optional { return shortLine(first.Text()) }
+func draftTitle(first *chat.Message) chat.Optional { return shortLine(first.Gist()) }
 
 func words(text string) []string {
 	return strings.FieldsFunc(chat.Clean(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
@@ -87,7 +87,7 @@ func (r *Runner) askTitle(ctx context.Context, conversation chat.Conversation, f
 		Purpose: ledger.PurposeTitle, Category: "mini", MaxOutputTokens: titleTokens,
 		Messages: []llm.Message{
 			{Role: "system", Text: titleInstruction},
-			{Role: "user", Text: "User: " + firstRunes(first.Text(), titleExcerpt) + "\n\nAssistant: " + firstRunes(reply.Text(), titleExcerpt)},
+			{Role: "user", Text: "User: " + firstRunes(first.Gist(), titleExcerpt) + "\n\nAssistant: " + firstRunes(reply.Text(), titleExcerpt)},
 		},
 	}, gateway.Observer{Delta: func(delta llm.Delta) { text.WriteString(firstRunes(delta.Text, titleExcerpt-text.Len())) }})
 	if err != nil || answer.Incomplete != "" {

@@ -1,5 +1,5 @@
 // The chat page.
-import { enableComposer } from "./composer.js";
+import { draftKey, drafts, enableComposer } from "./composer.js";
 import { defineConnection } from "./connection.js";
 import { enableCopy } from "./copy.js";
 import { honourFormActions, keepFocus, need, onClick, onHtmx } from "./dom.js";
@@ -37,6 +37,36 @@ onHtmx("sseMessage", () => {
 onClick("a[data-panel]", async (link) => (await import("./panel.js")).showPanel(link));
 onClick("a[data-dialog]", async (link) => (await import("./dialog.js")).showDialog(link));
 onClick("#earlier", async () => (await import("./earlier.js")).loadEarlier());
+
+const composer = need("#composer", HTMLElement);
+const picker = need("#files", HTMLInputElement);
+
+/** @param {Iterable<File>} chosen */
+async function attach([...chosen]) {
+  composer.dataset.uploading ||= "yes";
+  picker.value = "";
+  try {
+    (await import("./attach.js")).attach(chosen);
+  } catch {
+    delete composer.dataset.uploading;
+    need("#composer-error", HTMLElement).textContent = "Could not attach. Reload the page and try again.";
+  }
+}
+/**
+ * @param {Event} event
+ * @param {DataTransfer | null} data
+ */
+function take(event, data) {
+  if (!data?.types.includes("Files")) return;
+  event.preventDefault();
+  if (data.files.length) attach(data.files);
+}
+picker.addEventListener("change", () => attach(picker.files ?? []));
+// Cells copied from a spreadsheet come with a picture of themselves.
+box.addEventListener("paste", (event) => (event.clipboardData?.getData("text/html") && event.clipboardData.getData("text")) || take(event, event.clipboardData));
+document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+document.addEventListener("drop", (event) => take(event, event.dataTransfer));
+if (drafts.get(`${draftKey()}:files`) || picker.value) attach(picker.files ?? []);
 
 function toLatestReply() {
   const reply = [...document.querySelectorAll("article")].at(-1);

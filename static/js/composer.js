@@ -4,10 +4,14 @@ const maxBytes = 1 << 20;
 
 // A tab's own copy is safe from other tabs, and the shared one outlives the tab.
 const copies = [storage("sessionStorage"), storage("localStorage")];
-const drafts = {
+export const drafts = {
   get: (/** @type {string} */ key) => copies.map((copy) => copy.get(key)).find(Boolean) ?? "",
   set: (/** @type {string} */ key, /** @type {string} */ text) => copies.forEach((copy) => copy.set(key, text)),
 };
+
+/** @param {string} name */
+const field = (name) => need(`#composer [name=${name}]`, HTMLInputElement);
+export const draftKey = () => `glassbox:draft:${document.body.dataset.user}:${field("conversation").value}`;
 
 /**
  * Makes the composer live: Enter sends, the message shows at once, and a draft is never lost.
@@ -20,10 +24,7 @@ export function enableComposer(toEnd, role) {
   const box = need("#message", HTMLTextAreaElement);
   const error = need("#composer-error", HTMLElement);
   const pending = need("#pending", HTMLElement);
-  /** @param {string} name */
-  const field = (name) => need(`#composer [name=${name}]`, HTMLInputElement);
   const lastSent = () => [...document.querySelectorAll(`article[data-role=${role}]`)].at(-1)?.id;
-  const draftKey = () => `glassbox:draft:${document.body.dataset.user}:${field("conversation").value}`;
 
   /** The text on its way to the server, which stays in the stored draft until it has arrived. */
   let sending = "";
@@ -45,7 +46,12 @@ export function enableComposer(toEnd, role) {
   onHtmx("beforeRequest", ({ elt }, event) => {
     error.textContent = "";
     if (elt !== form) return;
-    if (!box.value.trim() || new Blob([box.value]).size > maxBytes) {
+    if (form.dataset.uploading) {
+      form.dataset.uploading = "then-send";
+      error.textContent = "Sending once the files have uploaded.";
+      return event.preventDefault();
+    }
+    if (!(box.value.trim() || new FormData(form).has("attachment")) || new Blob([box.value]).size > maxBytes) {
       if (box.value.trim()) error.textContent = "The message is over the limit of 1 MB. Shorten it, or send it in parts.";
       else if (pending.hidden && !document.querySelector("#stop")) error.textContent = "The message is empty. Write something to send.";
       return event.preventDefault();

@@ -87,7 +87,7 @@ func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 // SameFooter reports whether two states of a message have the same footer.
 func (m Message) SameFooter(other Message) bool {
 	return m.place == other.place && m.Outcome == other.Outcome && len(m.Retries) == len(other.Retries) && m.Route == other.Route &&
-		m.Summary == other.Summary
+		m.Summary == other.Summary && slices.Equal(m.fileNotes(), other.fileNotes())
 }
 
 func (m Message) partHTML(index int) string {

@@ -12,7 +12,7 @@ const snippetRunes = 70
 
 // Snippet is the start of a message, on one line.
 func Snippet(message *chat.Message) string {
-	text := strings.TrimSpace(message.Text())
+	text := strings.TrimSpace(message.Gist())
 	line := []rune(strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 8*snippetRunes)], "")), " "))
 	if len(line) > snippetRunes {
 		return string(line[:snippetRunes]) + "…"

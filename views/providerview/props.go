@@ -81,6 +81,7 @@ type Model struct {
 	InputPrice, OutputPrice, CacheReadPrice, CacheWritePrice string
 	PriceUnknown                                             bool
 	ContextWindow, StuckSeconds, FirstTokenSeconds           string
+	TakesImages                                              provider.Ability
 	// DefaultStuckAfter holds where StuckSeconds is empty.
 	DefaultStuckAfter time.Duration
 	// OnlyChoice is true while there is no default model, so that this one has to become it.
@@ -111,6 +112,10 @@ func presetOptions() []ui.Option {
 		options = append(options, ui.Option{Value: preset.ID, Label: preset.Label, Hint: hint})
 	}
 	return options
+}
+
+func abilityOptions() []ui.Option {
+	return []ui.Option{{Label: "Unknown"}, {Value: string(provider.Yes), Label: "Yes"}, {Value: string(provider.No), Label: "No"}}
 }
 
 func (c Choice) options() []ui.Option {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 
@@ -74,4 +75,10 @@ func latency(d *time.Duration) string {
 	return ui.Duration(*d)
 }
 
-func size(message llm.Message) string { return strconv.Itoa(len([]rune(message.Text))) + " characters" }
+func size(message llm.Message) string {
+	text := strconv.Itoa(utf8.RuneCountInString(message.Text)) + " characters"
+	if len(message.Images) > 0 {
+		text += " and " + ui.Count(len(message.Images), "image")
+	}
+	return text
+}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 )
@@ -28,7 +29,18 @@ var (
 	badModelSigns = regexp.MustCompile(`model_not_found|model_decommissioned|deploymentnotfound|no endpoints found|` +
 		`(invalid|unknown|not a valid) model\b|\bmodel\b.*(not found|not exist)|not_found_error.* model:`)
 	moderationSigns = regexp.MustCompile(`moderation|flagged`)
+	imageSigns      = regexp.MustCompile(`image[ _](input|url)|not a multimodal|not support (images?|vision|multimodal)`)
 )
+
+var statedWindow = regexp.MustCompile(`(?i)(?:maximum context length is |context size \(|tokens > |tokens allowed \()(\d{3,9})\b`)
+
+// StatedWindow is the window that an overflow's message names, or 0.
+func (e *Error) StatedWindow() (tokens int) {
+	if match := statedWindow.FindStringSubmatch(e.Message); match != nil {
+		tokens, _ = strconv.Atoi(match[1]) // They are digits.
+	}
+	return tokens
+}
 
 // Reported turns an error that came under HTTP 200 into an *Error. The body is JSON or plain words.
 func (e Endpoint) Reported(body string) *Error { return e.failure(0, nil, body) }
@@ -98,6 +110,8 @@ func (e Endpoint) classify(said report) *Error {
 		return final(CodeAuth, "The provider needs an API key, and none is set.")
 	case status == http.StatusUnauthorized, status < 500 && badKeySigns.MatchString(signs):
 		return final(CodeAuth, "The provider refused the API key.")
+	case imageSigns.MatchString(signs):
+		return final(CodeRejected, "The provider does not take the images for this model.")
 	case status < 500 && badModelSigns.MatchString(signs):
 		return final(CodeUnknownModel, "The provider does not know this model, or the key may not use it.")
 	case status == http.StatusRequestTimeout, status == http.StatusGatewayTimeout:

@@ -20,6 +20,17 @@ type Endpoint struct {
 type Message struct {
 	Role string
 	Text string
+	// Images come before the text. Only a user's message has any.
+	Images []Image
+}
+
+// Image is a picture in the context.
+type Image struct {
+	// ID and Name identify it to Glassbox. No driver sends them.
+	ID, Name      string
+	MediaType     string
+	Width, Height int
+	Data          []byte
 }
 
 // Request asks one model for one answer.
@@ -92,4 +103,5 @@ type ListedModel struct {
 	ContextWindow int
 	// Prices are in US dollars for a million tokens.
 	InputPrice, OutputPrice, CacheReadPrice, CacheWritePrice *decimal.Decimal
+	TakesImages                                              *bool
 }

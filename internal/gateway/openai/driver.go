@@ -3,6 +3,7 @@ package openai
 
 import (
 	"context"
+	"encoding/base64"
 	"net/http"
 	"net/url"
 	"strings"
@@ -51,14 +52,27 @@ type chatRequest struct {
 
 type chatMessage struct {
 	Role    string `json:"role"`
-	Content string `json:"content"`
+	Content any    `json:"content"`
+}
+
+// contentOf is a plain string wherever it can be, since text-only servers refuse a list of parts.
+func contentOf(message llm.Message) any {
+	if len(message.Images) == 0 {
+		return message.Text
+	}
+	var parts []map[string]any
+	for _, image := range message.Images {
+		address := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+		parts = append(parts, map[string]any{"type": "image_url", "image_url": map[string]string{"url": address}})
+	}
+	return append(parts, map[string]any{"type": "text", "text": message.Text})
 }
 
 func newChatRequest(endpoint llm.Endpoint, request llm.Request) chatRequest {
 	body := chatRequest{Model: request.Model, Stream: true, Messages: make([]chatMessage, len(request.Messages))}
 	body.StreamOptions.IncludeUsage = true
 	for i, message := range request.Messages {
-		body.Messages[i] = chatMessage{Role: message.Role, Content: message.Text}
+		body.Messages[i] = chatMessage{Role: message.Role, Content: contentOf(message)}
 	}
 	if wantsCompletionCap(endpoint) {
 		body.MaxCompletionTokens = request.MaxOutputTokens

@@ -41,6 +41,7 @@ func (d *Driver) Models(ctx context.Context, endpoint llm.Endpoint) ([]llm.Liste
 			models = append(models, llm.ListedModel{
 				ID:              entry.Get("id").Str,
 				ContextWindow:   count(entry, "context_length", "context_window", "max_model_len", "meta.n_ctx"),
+				TakesImages:     takesImages(entry),
 				InputPrice:      perMillion(entry.Get("pricing.prompt")),
 				OutputPrice:     perMillion(entry.Get("pricing.completion")),
 				CacheReadPrice:  perMillion(entry.Get("pricing.input_cache_read")),
@@ -63,6 +64,16 @@ func isChatModel(entry gjson.Result) bool {
 	// llama.cpp's id can be a file's path, whose folders say nothing about the model.
 	name := id[strings.LastIndexAny(id, `/\`)+1:]
 	return !notForChat.MatchString(name) && !notForChat.MatchString(entry.Get("type").Str)
+}
+
+func takesImages(entry gjson.Result) *bool {
+	if inputs := entry.Get("architecture.input_modalities"); inputs.IsArray() {
+		return new(inputs.Get(`#(=="image")`).Exists())
+	}
+	if vision := entry.Get("capabilities.vision"); vision.IsBool() {
+		return new(vision.Bool())
+	}
+	return nil
 }
 
 func perMillion(perToken gjson.Result) *decimal.Decimal {

@@ -36,12 +36,12 @@ func TestModelsLeavesOutThoseNotForChat(t *testing.T) {
 }
 
 func TestModelLists(t *testing.T) {
-	const unpriced = "<nil> <nil> <nil> <nil>"
+	const unpriced = "<nil> <nil> <nil> <nil> <nil>"
 	for body, want := range map[string]string{
 		`{"data":[{"id":"a","context_length":200000,"architecture":{"output_modalities":["text"]},
 			"pricing":{"prompt":"0.000003","completion":"0.000015","input_cache_read":"0.0000003","input_cache_write":"0.00000375"}},
-			{"id":"b","architecture":{"output_modalities":["image"]}}]}`: "[{a 200000 3 15 0.3 3.75}]",
-		`{"data":[{"id":"a","pricing":{"prompt":"-1","completion":"0"}}]}`:                      "[{a 0 <nil> 0 <nil> <nil>}]",
+			{"id":"b","architecture":{"output_modalities":["image"]}}]}`: "[{a 200000 3 15 0.3 3.75 <nil>}]",
+		`{"data":[{"id":"a","pricing":{"prompt":"-1","completion":"0"}}]}`:                      "[{a 0 <nil> 0 <nil> <nil> <nil>}]",
 		`{"data":[{"id":"a","context_window":131072,"active":true},{"id":"b","active":false}]}`: "[{a 131072 " + unpriced + "}]",
 		`{"data":[{"id":"a","max_model_len":4096}]}`:                                            "[{a 4096 " + unpriced + "}]",
 		`{"data":[{"id":"a","meta":{"n_ctx":512,"n_ctx_train":8192}}]}`:                         "[{a 512 " + unpriced + "}]",
@@ -56,5 +56,15 @@ func TestModelLists(t *testing.T) {
 		if got := fmt.Sprintf("%v %v", models, err); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s; want %s", body, got, want)
 		}
+	}
+}
+
+func TestModelsSayWhetherTheyTakeImages(t *testing.T) {
+	models, err := newDriver().Models(t.Context(), serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `[{"id":"a","architecture":{"input_modalities":["text","image"]}},{"id":"b","architecture":{"input_modalities":["text"]}},
+			{"id":"c","capabilities":{"vision":true}},{"id":"d"}]`)
+	})))
+	if err != nil || !*models[0].TakesImages || *models[1].TakesImages || !*models[2].TakesImages || models[3].TakesImages != nil {
+		t.Errorf("got %+v, %v", models, err)
 	}
 }
