@@ -6,3 +6,6 @@ declare const htmx: typeof import("htmx.org").default & {
 };
 
 declare const Idiomorph: typeof import("idiomorph").Idiomorph;
+
+/** Defined once math.js has loaded it. */
+declare const temml: { render(tex: string, into: HTMLElement, options: object): void };

@@ -32,6 +32,7 @@ func TestFilesComeWholeInTheBestAcceptedEncoding(t *testing.T) {
 		"css/app.css":             "text/css; charset=utf-8",
 		"vendor/htmx.min.js":      "text/javascript; charset=utf-8",
 		"vendor/htmx.LICENSE.txt": "text/plain; charset=utf-8",
+		"vendor/Temml.woff2":      "font/woff2",
 		"favicon.svg":             "image/svg+xml",
 	} {
 		onDisk, err := os.ReadFile(name)

@@ -1,6 +1,7 @@
 // Puts earlier messages above those on the page, without moving the reader. Loaded on first use.
 import { announce } from "./announce.js";
 import { need } from "./dom.js";
+import { math } from "./patch.js";
 
 let loading = false;
 
@@ -21,9 +22,14 @@ export async function loadEarlier() {
   // The stream may have brought another branch meanwhile.
   if (list.firstElementChild !== first) return;
   const articles = [...new DOMParser().parseFromString(html, "text/html").body.children];
+  const transcript = need("#transcript", HTMLElement);
   const top = first.getBoundingClientRect().top;
+  const keepPlace = () => (transcript.scrollTop += first.getBoundingClientRect().top - top);
   list.prepend(...articles);
-  need("#transcript", HTMLElement).scrollTop += first.getBoundingClientRect().top - top;
+  keepPlace();
+  // Typesetting changes heights, and not every browser anchors the scroll.
+  const placed = transcript.scrollTop;
+  math?.then(() => transcript.scrollTop === placed && keepPlace());
   // The link is now far above. The reader goes on backwards from where they were.
   const nearest = /** @type {HTMLElement} */ (articles.at(-1));
   nearest.tabIndex = -1;

@@ -1,5 +1,6 @@
 // Tells screen readers what happens in the transcript. It reads the page, so a reconnection repeats nothing.
 import { announce, announceReply } from "./announce.js";
+import { math } from "./patch.js";
 
 /**
  * Live regions flatten structure, so code and tables are summarised.
@@ -8,6 +9,7 @@ import { announce, announceReply } from "./announce.js";
  */
 function spoken(node) {
   if (!(node instanceof Element)) return node.textContent ?? "";
+  if (node.matches("tex-math")) return node.querySelector(".formula")?.getAttribute("data-spoken") ?? node.textContent ?? "";
   if (node.matches(".code")) {
     const lines = node.querySelector("pre")?.textContent?.trimEnd().split("\n").length;
     return ` ${node.getAttribute("data-language") ?? ""} code block, ${lines} ${lines === 1 ? "line" : "lines"}. `;
@@ -40,7 +42,7 @@ export function narrator(transcript) {
   const first = (key) => !said.has(key) && Boolean(said.add(key));
 
   /** @param {Element} foot */
-  function tell(foot) {
+  async function tell(foot) {
     const article = /** @type {Element} */ (foot.parentElement);
     const outcome = foot.getAttribute("data-outcome");
     // An old reply that a switch or a scroll brings in is no news.
@@ -51,6 +53,7 @@ export function narrator(transcript) {
     } else if (first(`end ${foot.id}`)) {
       const ended = article.matches("[data-role=operator]") ? `${article.querySelector("h2")?.lastChild?.textContent} replied.` : "Reply finished.";
       announce(foot.querySelector(".verdict")?.textContent ?? ended);
+      await math;
       const text = [...article.querySelectorAll(".answer")].map(spoken).join(" ").replace(/\s+/g, " ").trim();
       if (mode === "full" && text) announceReply(text);
     }

@@ -4,8 +4,18 @@ export const morphing = {
   callbacks: {
     /** @param {string} name */
     beforeAttributeUpdated: (name) => name !== "open",
+    /** @param {Node} node */
+    beforeNodeRemoved: (node) => !(node instanceof Element && node.matches(".formula")),
   },
 };
+
+/** @type {Promise<typeof import("./math.js") | void> | undefined} loaded by the page's first formula */
+export let math;
+customElements.define("tex-math", class extends HTMLElement {
+  connectedCallback() {
+    (math ??= import("./math.js").catch(reportError)).then((loaded) => loaded?.typeset(this));
+  }
+});
 
 /**
  * Puts messages after their parent, in place of whatever followed it.

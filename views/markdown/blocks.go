@@ -15,12 +15,12 @@ import (
 func newBlockParser() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(
-			util.Prioritized(parser.NewSetextHeadingParser(), 100),
-			util.Prioritized(parser.NewThematicBreakParser(), 200),
+			util.Prioritized(outsideMath{parser.NewSetextHeadingParser()}, 100),
+			util.Prioritized(outsideMath{parser.NewThematicBreakParser()}, 200),
 			util.Prioritized(limitedContainer{parser.NewListParser()}, 300),
-			util.Prioritized(parser.NewListItemParser(), 400),
+			util.Prioritized(outsideMath{parser.NewListItemParser()}, 400),
 			util.Prioritized(parser.NewCodeBlockParser(), 500),
-			util.Prioritized(parser.NewATXHeadingParser(), 600),
+			util.Prioritized(outsideMath{parser.NewATXHeadingParser()}, 600),
 			util.Prioritized(rememberedFence{parser.NewFencedCodeBlockParser()}, 700),
 			util.Prioritized(limitedContainer{parser.NewBlockquoteParser()}, 800),
 			util.Prioritized(parser.NewParagraphParser(), 1000),
@@ -36,13 +36,15 @@ func newBlockParser() parser.Parser {
 type blockContext struct {
 	parser.Context
 	containers, cells int
+	math              paragraphMath
+	barless           []byte // a copy of the source, once a table has needed one
 }
 
 func (r *Renderer) parseBlocks(source []byte) ast.Node {
 	return r.blocks.Parse(text.NewReader(source), parser.WithContext(&blockContext{Context: parser.NewContext()}))
 }
 
-// limitedContainer opens no list or quote past maxDepth or maxContainers.
+// limitedContainer opens no list or quote past maxDepth or maxContainers, or inside a formula.
 type limitedContainer struct{ parser.BlockParser }
 
 func (l limitedContainer) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
@@ -51,7 +53,7 @@ func (l limitedContainer) Open(parent ast.Node, reader text.Reader, pc parser.Co
 		depth++
 	}
 	// A list's parser must see each of its items, which it uses to reset its state.
-	if parent.Kind() != ast.KindList && (depth >= maxDepth || counts.containers >= maxContainers) {
+	if parent.Kind() != ast.KindList && (depth >= maxDepth || counts.containers >= maxContainers || continuesMath(parent, reader, counts)) {
 		return nil, parser.NoChildren
 	}
 	block, state := l.BlockParser.Open(parent, reader, pc)
@@ -108,7 +110,7 @@ func (l limitedTable) Transform(paragraph *ast.Paragraph, reader text.Reader, pc
 	cells := counts.cells + columns*lines.Len()
 	if columns > 0 && columns <= maxColumns && cells <= maxCells {
 		counts.cells = cells
-		l.ParagraphTransformer.Transform(paragraph, reader, pc)
+		l.ParagraphTransformer.Transform(paragraph, counts.withMathBarsHidden(reader, lines, columns), pc)
 	}
 }
 

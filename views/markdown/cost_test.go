@@ -50,6 +50,7 @@ var (
 		"table":              repeated(tableTop, tableRow),
 		"code":               repeated("```go\n", function),
 		"code in a list":     repeated("- ```go\n", "  "+strings.ReplaceAll(strings.TrimSpace(function), "\n", "\n  ")+"\n"),
+		"math":               repeated("", "Step %d costs $5, and $x_%d^2$ is \\(\\pi r\\):\n$$\n\\frac{a}{b}\n- c\n$$\n"),
 		"line of code":       repeated("```json\n", `{"step":%d},`),
 	}
 )

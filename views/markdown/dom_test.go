@@ -127,10 +127,10 @@ func (p page) mustEqual(inner, what string) {
 }
 
 var (
-	allowedTag = regexp.MustCompile(`^(div|p|span|br|hr|h[3-6]|blockquote|ul|ol|li|pre|code|button|table|thead|tbody|tr|th|td|a|em|strong|del)$`)
+	allowedTag = regexp.MustCompile(`^(div|p|span|br|hr|h[3-6]|blockquote|ul|ol|li|pre|code|button|table|thead|tbody|tr|th|td|a|em|strong|del|tex-math)$`)
 
 	allowedAttribute = regexp.MustCompile(`^(id=m-md(-\d+)*(-t)?|start=\d+|tabindex=0|scope=col|align=(left|right|center)|` +
-		`class=(code|code-header|code-language|code-copy|table-scroll|task|plain|k|kt|c|s|m|nf|gi|gd)|` +
+		`class=(code|code-header|code-language|code-copy|table-scroll|task|plain|display|k|kt|c|s|m|nf|gi|gd)|` +
 		`data-language=[a-z-]+|data-copy=code|type=button|role=(img|group)|aria-label=(Table|Done|Not done))$`)
 )
 
@@ -202,7 +202,7 @@ func every(size int) func() int { return func() int { return size } }
 
 var (
 	idAttribute    = regexp.MustCompile(` id="[^"]*"`)
-	tailElement    = regexp.MustCompile(`<span id="[^"]*-t">((?:<span class="\w+">[^<]*</span>|[^<]|</?(?:em|strong|del|code|br|a)\b[^>]*>)*)</span>`)
+	tailElement    = regexp.MustCompile(`<span id="[^"]*-t">((?:<span class="\w+">[^<]*</span>|[^<]|</?(?:em|strong|del|code|br|a|tex-math)\b[^>]*>)*)</span>`)
 	linkAttributes = ` rel="noopener noreferrer nofollow" target="_blank"`
 )
 

@@ -42,17 +42,21 @@ func (p *painter) redraft(n *node) (flushed []byte) {
 // draftProse leaves reference links unresolved, so its output is in proportion to its input.
 func (p *painter) draftProse(d *draft, text []byte) (unsettled []byte) {
 	for {
-		rest := text[d.settled:]
-		s := p.scan(rest[:min(len(rest), maxOpenBytes)])
+		rest, limit := text[d.settled:], maxOpenBytes
+		s := p.scan(rest[:min(len(rest), limit)])
+		if s.inFormula && s.settled == 0 && len(rest) > limit {
+			limit = maxPieceBytes // Part of a formula means nothing, so it is awaited for longer.
+			s = p.scan(rest[:min(len(rest), limit)])
+		}
 		end := s.settled
-		if end == 0 && len(rest) > maxOpenBytes {
-			end = forcedCut(rest, maxOpenBytes)
+		if end == 0 && len(rest) > limit {
+			end = forcedCut(rest, limit)
 		}
 		if end > 0 {
 			d.pending = appendGap(p.inline(d.pending, rest[:end], nil), rest[:end])
 			d.settled += end
 		}
-		if len(rest) <= maxOpenBytes {
+		if len(rest) <= limit {
 			return p.inline(nil, s.display(), nil)
 		}
 	}

@@ -21,6 +21,7 @@ func newInlineParser() parser.Parser {
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 100)),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithInlineParsers(
+			util.Prioritized(formulaParser{}, 150),
 			util.Prioritized(extension.NewStrikethroughParser(), 500),
 			util.Prioritized(extension.NewLinkifyParser(), 999),
 		),
@@ -68,7 +69,7 @@ func countMarks(piece []byte) int {
 	marks := bytes.Count(piece, []byte("://")) + bytes.Count(piece, []byte("www."))
 	for _, c := range piece {
 		switch c {
-		case '\\', '`', '*', '_', '~', '[', '<', '&', '@':
+		case '\\', '`', '*', '_', '~', '[', '<', '&', '@', '$':
 			marks++
 		}
 	}
@@ -143,6 +144,8 @@ func (w *inlineWriter) node(n ast.Node) {
 			w.escaped(bytes.ReplaceAll(part.(*ast.Text).Value(w.source), []byte("\n"), []byte(" ")))
 		}
 		w.markup("</code>")
+	case *formula:
+		w.formula(n.source)
 	case *ast.Emphasis:
 		if n.Level == 2 {
 			w.emphasis("strong", n)

@@ -25,6 +25,8 @@ const (
 	// emphasis, code span or link can span. A piece with too many marks stays text.
 	maxPieceBytes = 4 << 10
 	maxPieceMarks = 800
+	// maxFormulaBytes lets a formula fit in one piece.
+	maxFormulaBytes = 4000
 )
 
 // Code past these limits is not highlighted.

@@ -43,6 +43,14 @@ func pathological(size int) map[string]string {
 		"wide table":         fill(strings.Repeat("|a", 1000)+"\n"+strings.Repeat("|-", 1000)+"\n", "a\n"),
 		"padded table":       fill(strings.Repeat("|a", maxColumns)+"\n"+strings.Repeat("|:-:", maxColumns)+"\n", "a\n"),
 		"escaped pipes":      fill("a|b\n-|-\n", "`\\|\\|\\|`|b\n"),
+		"dollars":            line("", "$"),
+		"prices":             line("", "$5 "),
+		"open formulas":      line("", `\(a \[b $c `),
+		"open displays":      fill("", "\\[\n- a\n"),
+		"chained displays":   fill("$$\n", "$$ a^2 $$\n"),
+		"formulas":           line("", "$a$,     "),
+		"endless formula":    line("$$", `\pi `),
+		"bars in formulas":   fill("a|b\n-|-\n", "$|a|$|$\\|$|`$`\n"),
 		"one row":            line("a|b\n-|-\n", "c|"),
 	}
 }

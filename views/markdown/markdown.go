@@ -7,7 +7,7 @@
 // late link definition, is put right.
 //
 // Every tag and attribute is written by this package; the source supplies only text and
-// checked link addresses.
+// checked link addresses. Math stays text too, in an element that the browser typesets.
 package markdown
 
 import (

@@ -95,7 +95,7 @@ func (p *painter) prose(out, text []byte) []byte {
 
 func (p *painter) row(n *node) []byte {
 	var out []byte
-	cells := bytes.Split(bytes.ReplaceAll(n.text, []byte(`\|`), []byte("|")), []byte("\n"))
+	cells := bytes.Split(n.text, []byte("\n"))
 	for i, alignment := range n.columns {
 		// An empty header cell would name its column with nothing.
 		start, end := "<td", "</td>"
@@ -106,7 +106,7 @@ func (p *painter) row(n *node) []byte {
 			start += ` align="` + alignment.String() + `"`
 		}
 		out = append(append(out, start...), '>')
-		out = append(p.prose(out, cells[i]), end...)
+		out = append(p.prose(out, unescapeBars(cells[i])), end...)
 		p.room -= len(start) + 1 + len(end)
 	}
 	return out

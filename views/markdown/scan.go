@@ -21,6 +21,8 @@ type scanner struct {
 	// shown is the start of what must be held back, such as half a link.
 	shown int
 	open  []opening
+	// inFormula says that what is held back may be the start of a formula.
+	inFormula bool
 }
 
 // opening is a run of emphasis marks or backticks that awaits its closer.
@@ -56,11 +58,12 @@ func startsWord(text []byte, i int) bool {
 // next returns the size of what starts rest, or zero to hold rest back.
 func (s *scanner) next(rest []byte) int {
 	switch rest[0] {
-	case '\\':
-		if len(rest) == 1 {
+	case '\\', '$':
+		size := formulaSize(s.text, s.shown, true)
+		if s.inFormula = size == unknownFormula; s.inFormula || len(rest) == 1 {
 			return 0
 		}
-		return 2
+		return max(size, literalSize(rest))
 	case '`':
 		return s.codeSpan(rest)
 	case '*', '_', '~':
@@ -77,7 +80,8 @@ func (s *scanner) next(rest []byte) int {
 	return 1
 }
 
-func (s *scanner) codeSpan(rest []byte) int {
+// codeSpanSize measures the code span that starts rest. It is zero if the span doesn't close.
+func codeSpanSize(rest []byte) int {
 	ticks := runLength(rest)
 	for i := ticks; i < len(rest); i++ {
 		if rest[i] == '`' {
@@ -88,6 +92,14 @@ func (s *scanner) codeSpan(rest []byte) int {
 			i += run
 		}
 	}
+	return 0
+}
+
+func (s *scanner) codeSpan(rest []byte) int {
+	if size := codeSpanSize(rest); size > 0 {
+		return size
+	}
+	ticks := runLength(rest)
 	s.open = append(s.open, opening{'`', s.shown, s.shown + ticks})
 	s.shown += max(ticks, len(bytes.TrimRight(rest, "`")))
 	return 0

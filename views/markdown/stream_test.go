@@ -22,6 +22,11 @@ var blocks = []string{
 	"| a | b |\n|:--|--:|\n| 1 | `x\\|y` |\n| **2** |\n| 3 | 4 |",
 	"Before\nthis\na | b\n--- | ---\n1 | 2\n3 | 4",
 	"<div onclick=\"a()\">\n<b>raw</b>\n</div>",
+	"Inline $a_1 * b_2$, \\(c_* < d\\) and $$e$$ cost $5 or $6.",
+	"So:\n$$\na\n- b\n=\n> c \\\\\n|d|\n$$\nand\n- e",
+	"\\[\n\\frac12\n+ x\n1. y\n\\]\n\\[ z^2\n* 3 \\]",
+	"- Lazily:\n$$\nx^2\n- y\n$$\n- next",
+	"| $|a|$ | b |\n|-|-|\n| $P(A|B)$ | $\\|c\\|$ |\n| $5 | 6$ |\n| $$ | $$ |",
 	strings.Repeat("A long paragraph with **some** marks in `it`. ", 12),
 }
 
@@ -30,6 +35,7 @@ var scraps = []string{
 	"\n", "\n", "\n", "\n\n", "\r\n", "\r", " ", "  ", "    ", "\t", "word", "a b", "é", "語", "\x00", "\xff", "\xe2\x82",
 	"*", "**", "_", "~~", "`", "```", "```go\n", "~~~", "- ", "* ", "1. ", "12) ", "> ", "# ", "---", "===", "___", "|", "|-|", "| a |\n", ":-",
 	"[", "]", "(", ")", "![", "[ ] ", "[x]", "[r]", "[r]: https://example.com", "<", ">", "&", "&#13;", "\\", "https://example.com", "www.a.b", "\"", "/*",
+	"$", "$", "$$", "\n$$\n", `\(`, `\)`, `\[`, `\]`, `\$`, `\|`, "$5", "$x$", "x^2", `\pi`, "th",
 }
 
 // wellFormed joins blocks, nesting some in quotes and items.

@@ -206,15 +206,19 @@ func (b *builder) leaf(kind kind, tag string, lines []text.Segment, open bool) *
 	if open {
 		n.draft = &draft{}
 	}
+	var display displayMath
 	for i, line := range lines {
 		switch {
 		case i == 0:
 			n.start = line.Start
-		case line.Start < b.partial:
+		case line.Start < b.partial && !display.open(): // A window can't start inside a formula.
 			n.lastLine, n.lastLineOffset = line.Start, len(n.text)
 		}
 		if line.Start < b.start {
 			continue // filler
+		}
+		if kind == kindProse && b.streaming {
+			display.read(line.Value(b.source))
 		}
 		if i > 0 {
 			n.text = append(n.text, '\n')
