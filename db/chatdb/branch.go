@@ -126,9 +126,12 @@ func siblings(ctx context.Context, q sqlx.QueryerContext, conversationID string,
 			parents = append(parents, string(message.ParentID))
 		}
 	}
+	// Given "= ANY", a generic plan reads the whole conversation and filters it. OFFSET keeps the look-ups apart.
 	families, err := selectJSON[[]string](ctx, q, `
 		SELECT jsonb_agg(id ORDER BY position) FROM (
-			SELECT id, parent_id, position FROM messages WHERE conversation_id = $1 AND parent_id = ANY($2)
+			SELECT child.* FROM (SELECT DISTINCT unnest($2::uuid[])) parent(id), LATERAL (
+				SELECT id, parent_id, position FROM messages WHERE conversation_id = $1 AND parent_id = parent.id OFFSET 0
+			) child
 			UNION ALL
 			SELECT id, parent_id, position FROM messages WHERE conversation_id = $1 AND parent_id IS NULL
 		) children GROUP BY parent_id HAVING count(*) > 1`, conversationID, parents)
