@@ -90,8 +90,10 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 				return err
 			}
 		}
-		if t.Conversation.Concerns.Raises(before.Concerns) && s.onNeed != nil {
-			if err := s.onNeed(ctx, tx, t.Conversation); err != nil {
+		// The hook hears of what is new, whether or not a more pressing need hides it.
+		news := t.Conversation
+		if news.Needs = news.Concerns.Since(before.Concerns).Need(); news.Needs != "" && s.onNeed != nil {
+			if err := s.onNeed(ctx, tx, news); err != nil {
 				return err
 			}
 		}
