@@ -83,10 +83,12 @@ copy-library = cp static/node_modules/$(1)/dist/$(2) static/vendor/$(3).min.js &
 	cp static/node_modules/$(1)/LICENSE static/vendor/$(3).LICENSE.txt
 
 vendor: $(NPM_STATIC)
-	@rm -f static/vendor/*.js
+	@rm -f static/vendor/*.js static/vendor/*.css static/vendor/*.woff2
 	@$(call copy-library,htmx.org,htmx.min.js,htmx)
 	@$(call copy-library,htmx-ext-sse,sse.min.js,htmx-sse)
 	@$(call copy-library,idiomorph,idiomorph.min.js,idiomorph)
+	@$(call copy-library,temml,temml.min.js,temml)
+	@cp static/node_modules/temml/dist/Temml-Local.css static/node_modules/temml/dist/Temml.woff2 static/vendor/
 
 list-generated = find . -name node_modules -prune -o -name '.?*' -prune -o -type f \
 	\( -name '*_templ.go' -o -path './static/vendor/*' -o -path ./static/css/app.css \) -exec cksum {} + | sort -k 3

@@ -30,6 +30,7 @@ import (
 	"glassbox/handlers/api"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
+	"glassbox/handlers/files"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
 	"glassbox/handlers/stream"
@@ -39,6 +40,7 @@ import (
 	"glassbox/internal/config"
 	"glassbox/internal/demo"
 	"glassbox/internal/demo/simulation"
+	"glassbox/internal/document"
 	"glassbox/internal/gateway"
 	"glassbox/internal/instance"
 	"glassbox/internal/jobs"
@@ -228,6 +230,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
 	queue.Chore("tidy the search index", 15*time.Second, e.store.TidyIndex)
+	queue.Chore("prune uploads", time.Hour, e.store.PruneUploads)
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, log)
@@ -259,13 +262,14 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		return len(all) > 0, err
 	}
 	renders, rooms := e.renders, stream.NewRooms(e.source, e.renders)
+	attachments := files.Handlers{Source: e.source, Store: e.store, Documents: document.NewReader()}
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(gateway.NewSetup(catalog, e.models.gateway)),
 		Admin:     admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
-			Store: e.store, Ledger: e.models.store, SupervisedByDefault: e.settings.SupervisedByDefault,
+			Store: e.store, Ledger: e.models.store, Files: attachments, SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
 		Search: search.Handlers{Chats: e.store},
 		Dashboard: dashboard.Handlers{
@@ -273,7 +277,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,
 		},
 		About: about.Handlers{Source: e.source, Simulations: e.simulations, Renders: renders, Streams: e.streams},
-		API:   api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Store: e.store, Ledger: e.models.store},
+		API:   api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Store: e.store, Ledger: e.models.store, Files: attachments},
 	}
 }
 

@@ -30,12 +30,15 @@ type metaEvent struct {
 	Model     chat.Optional    `json:"model"`
 	Usage     *chat.Usage      `json:"usage"`
 	Cost      *decimal.Decimal `json:"cost"`
+	// Notes say what of the attachments the model did not see.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // turnEvents turns the frames of one reply into the events of POST /v1/chat.
 type turnEvents struct {
 	conversationID, replyID string
 	route                   chat.Route
+	notes                   []string
 	// How much of the reply has been sent.
 	textBytes, reasoningBytes, retries int
 	ended                              bool
@@ -53,6 +56,9 @@ func (t *turnEvents) addFrames(frames []chat.Frame) {
 		if frame.MessageID != t.replyID || t.ended {
 			continue
 		}
+		if frame.Sent != nil {
+			t.notes = frame.Sent.Notes
+		}
 		if frame.Retry != nil {
 			t.retry(frame.Retry)
 		}
@@ -66,6 +72,9 @@ func (t *turnEvents) addFrames(frames []chat.Frame) {
 // catchUp sends what a whole message holds beyond what has been sent.
 func (t *turnEvents) catchUp(reply *chat.Message) {
 	t.route = reply.Route
+	if reply.Sent != nil {
+		t.notes = reply.Sent.Notes
+	}
 	for _, retry := range reply.Retries[t.retries:] {
 		t.retry(&retry)
 	}
@@ -107,7 +116,7 @@ func (t *turnEvents) end(outcome chat.Outcome, ending chat.Ending) {
 	}
 	t.add(metaEvent{
 		Type: "meta", SessionID: t.conversationID, MessageID: chat.Optional(t.replyID), Outcome: outcome,
-		Provider: chat.Optional(t.route.Provider), Model: chat.Optional(t.route.Model), Usage: ending.Usage, Cost: ending.Cost,
+		Provider: chat.Optional(t.route.Provider), Model: chat.Optional(t.route.Model), Usage: ending.Usage, Cost: ending.Cost, Notes: t.notes,
 	})
 }
 

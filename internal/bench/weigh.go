@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	// moduleImport also matches import(), since nothing short of running a page tells whether that is reached.
-	moduleImport = regexp.MustCompile(`\b(?:import|from)\s*\(?\s*["'](\.{0,2}/[^"']+)["']`)
+	// moduleImport leaves out import(). A browser test checks that chatting reaches none.
+	moduleImport = regexp.MustCompile(`\b(?:import|from)\s*["'](\.{0,2}/[^"']+)["']`)
 	docComment   = regexp.MustCompile(`(?s)/\*\*\s.*?\*/`)
 	styleImport  = regexp.MustCompile(`(?:url\(\s*["']?|@import\s*["'])([^"')]+)`)
 	loadedLink   = regexp.MustCompile(`stylesheet|icon|preload|manifest`)

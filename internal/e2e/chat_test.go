@@ -265,3 +265,19 @@ func TestChatWithoutJavaScript(t *testing.T) {
 	tab.Reload()
 	tab.WaitTextIn(lastArticle, "and the rest.")
 }
+
+// The benchmark weighs what a page imports outright. This shows that chatting loads nothing more.
+func TestChattingLoadsOnlyTheScriptsThatThePageImports(t *testing.T) {
+	t.Parallel()
+	server := program.Serve(t, app.Always(scripted.Say(richAnswer)))
+	tab := signIn(t, server, server.AddUser("member"))
+	say(tab, "Hello")
+	waitIdle(tab, 2)
+	tab.WaitFor(browser.Heading(app.Title))
+	const scripts = `performance.getEntriesByType("resource").filter((file) => file.name.endsWith(".js"))`
+	equal(t, "scripts that a script loaded later", browser.Eval[[]string](tab,
+		scripts+`.filter((file) => file.startTime > performance.getEntriesByType("navigation")[0].domContentLoadedEventStart).map((file) => file.name)`), []string{})
+	if size := browser.Eval[int](tab, scripts+`.reduce((sum, file) => sum + file.encodedBodySize, 0)`); size < 20_000 || size > 40_000 {
+		t.Errorf("the page's scripts come to %d bytes", size)
+	}
+}

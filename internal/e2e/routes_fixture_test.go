@@ -145,7 +145,8 @@ func (f *walkFixture) addSpareToken() {
 }
 
 func (f *walkFixture) newSecretChat() secretChat {
-	id := f.ownerAPI.Chat(app.Object{"message": messageMarker + " " + searchWord}).Join("meta", "session_id")
+	f.values["file"] = stored(f.t, f.ownerAPI, textFile(markerPrefix+"name.txt", markerPrefix+"file"))
+	id := f.ownerAPI.Chat(app.Object{"message": messageMarker + " " + searchWord, "attachments": []string{f.values["file"]}}).Join("meta", "session_id")
 	f.ownerAPI.WaitJSON("/v1/conversations/"+id, "title", titleMarker+" "+searchWord)
 	return secretChat{id: id, reply: f.ownerAPI.Chat(app.Object{"message": failingMessage, "session_id": id}).Join("meta", "message_id")}
 }

@@ -53,6 +53,7 @@ export function narrator(transcript) {
     } else if (first(`end ${foot.id}`)) {
       const ended = article.matches("[data-role=operator]") ? `${article.querySelector("h2")?.lastChild?.textContent} replied.` : "Reply finished.";
       announce(foot.querySelector(".verdict")?.textContent ?? ended);
+      for (const note of foot.querySelectorAll(".file-note")) announce(note.textContent ?? "");
       await math;
       const text = [...article.querySelectorAll(".answer")].map(spoken).join(" ").replace(/\s+/g, " ").trim();
       if (mode === "full" && text) announceReply(text);
