@@ -21,6 +21,8 @@ type Program struct {
 	Demo func(ctx context.Context, settings config.Config, anyPort bool, log *slog.Logger) error
 	// WithAccounts opens the database for as long as do runs.
 	WithAccounts func(ctx context.Context, settings config.Config, log *slog.Logger, do func(Accounts) error) error
+	// WithImports does the same for the import command.
+	WithImports func(ctx context.Context, settings config.Config, log *slog.Logger, do func(Imports) error) error
 }
 
 // entry is one command.
@@ -40,6 +42,7 @@ func (p Program) entries() []entry {
 		{name: "user add", operand: "EMAIL", flags: "--role ROLE", summary: "Add an admin, operator or member; the password comes on standard input", run: p.addUser},
 		{name: "user reset", operand: "EMAIL", summary: "Print a one-time link that sets a new password", run: p.resetUser},
 		{name: "token create", operand: "EMAIL", summary: "Print a new API token", run: p.createToken},
+		{name: "import", operand: "FILE", flags: "--user EMAIL", summary: "Import conversations from ChatGPT, Claude, Open WebUI, LibreChat or Glassbox", run: p.importFile},
 	}
 }
 
