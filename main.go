@@ -23,6 +23,7 @@ import (
 	"glassbox/db/demodb"
 	"glassbox/db/gatewaydb"
 	"glassbox/db/settingsdb"
+	"glassbox/db/transferdb"
 	"glassbox/handlers"
 	"glassbox/handlers/about"
 	"glassbox/handlers/accounts"
@@ -34,6 +35,7 @@ import (
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
 	"glassbox/handlers/stream"
+	transferhandlers "glassbox/handlers/transfer"
 	"glassbox/handlers/web"
 	"glassbox/internal/auth"
 	"glassbox/internal/command"
@@ -48,6 +50,7 @@ import (
 	"glassbox/internal/paths"
 	"glassbox/internal/remote"
 	"glassbox/internal/secret"
+	"glassbox/internal/transfer"
 	"glassbox/internal/turn"
 	"glassbox/internal/webhook"
 	"glassbox/static"
@@ -63,14 +66,26 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	program := command.Program{Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Serve: serve, Demo: serveDemo, WithAccounts: withAccounts}
+	program := command.Program{Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Serve: serve, Demo: serveDemo, WithAccounts: withAccounts, WithImports: withImports}
 	if err := program.Run(ctx, os.Args[1:]); err != nil && !errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "glassbox:", err)
 		os.Exit(1)
 	}
 }
 
-func withAccounts(ctx context.Context, settings config.Config, log *slog.Logger, do func(command.Accounts) error) (err error) {
+func withAccounts(ctx context.Context, settings config.Config, log *slog.Logger, do func(command.Accounts) error) error {
+	return withDatabase(ctx, settings, log, func(_ *db.DB, people *auth.Service) error {
+		return do(command.Accounts{Auth: people, In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	})
+}
+
+func withImports(ctx context.Context, settings config.Config, log *slog.Logger, do func(command.Imports) error) error {
+	return withDatabase(ctx, settings, log, func(database *db.DB, people *auth.Service) error {
+		return do(command.Imports{Auth: people, Importer: transfer.NewImporter(database, document.NewReader(), log), Out: os.Stdout})
+	})
+}
+
+func withDatabase(ctx context.Context, settings config.Config, log *slog.Logger, do func(*db.DB, *auth.Service) error) (err error) {
 	site, err := paths.New(settings.BaseURL, settings.Addr)
 	if err != nil {
 		return err
@@ -80,7 +95,7 @@ func withAccounts(ctx context.Context, settings config.Config, log *slog.Logger,
 		return err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
-	return do(command.Accounts{Auth: auth.New(accountdb.New(database.DB), site), In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	return do(database.DB, auth.New(accountdb.New(database.DB), site))
 }
 
 func serve(ctx context.Context, settings config.Config, forget bool, log *slog.Logger) (err error) {
@@ -197,6 +212,9 @@ type engine struct {
 	simulations *about.Simulations
 	settings    *settingsdb.Store
 	webhook     *webhook.Service
+	// documents is shared, since it holds the PDF engine.
+	documents *document.Reader
+	uploads   *transfer.Uploads
 	// loops run in the background for as long as the server does.
 	loops []func(context.Context)
 }
@@ -226,6 +244,10 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.settings = settingsdb.New(database.DB)
 	e.webhook = webhook.New(e.settings, box, queue, urls, log)
 	jobs.Register(queue, e.webhook)
+	e.documents = document.NewReader()
+	e.uploads = &transfer.Uploads{Importer: transfer.NewImporter(database.DB, e.documents, log), Store: transferdb.New(database.DB), Queue: queue}
+	jobs.Register(queue, e.uploads)
+	queue.Chore("tidy imports", time.Hour, e.uploads.Store.Tidy)
 
 	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
@@ -262,10 +284,11 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		return len(all) > 0, err
 	}
 	renders, rooms := e.renders, stream.NewRooms(e.source, e.renders)
-	attachments := files.Handlers{Source: e.source, Store: e.store, Documents: document.NewReader()}
+	attachments := files.Handlers{Source: e.source, Store: e.store, Documents: e.documents}
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(gateway.NewSetup(catalog, e.models.gateway)),
+		Transfer:  transferhandlers.Handlers{Uploads: e.uploads, Imports: e.uploads.Store, Exporter: transfer.Exporter{Chats: e.store}, Log: site.Log},
 		Admin:     admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,

@@ -13,6 +13,7 @@ import (
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
+	"glassbox/handlers/transfer"
 	"glassbox/handlers/web"
 	"glassbox/internal/gateway"
 	"glassbox/static"
@@ -25,6 +26,7 @@ type Areas struct {
 	Admin     admin.Handlers
 	Chats     chats.Handlers
 	Search    search.Handlers
+	Transfer  transfer.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
 	API       api.Handlers
@@ -36,6 +38,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Admin.Mount(root)
 	a.Chats.Mount(root)
 	a.Search.Mount(root)
+	a.Transfer.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)
 	a.API.Mount(root)

@@ -33,6 +33,7 @@ func scenarios() []scenario {
 		{"page", "a conversation's page with a cold cache, compressed, headers included", pageScenario},
 		{"dashboard", "an operator's dashboard over 100 and 100,000 stored conversations, with 200 more streaming", dashboardScenario},
 		{"search", "the search page over a million messages, for the owner of most of them and of a few", searchScenario},
+		{"import", "a made-up ChatGPT export through the import command, twice", importScenario},
 		{"long", longAbout, longScenario},
 	}
 }

@@ -98,6 +98,8 @@ func newWalkFixture(t *testing.T) *walkFixture {
 	f.values["person"] = f.addUser("person", account.Member).ID
 	f.addLinks(admin, member)
 	f.addSpareToken()
+	f.values["import"] = "01900000-0000-7000-8000-000000000001"
+	f.server.ExecSQL(`INSERT INTO imports (id, owner_id, file_name, state) VALUES ($1, $2, $3, 'queued')`, f.values["import"], f.values["owner"], markerPrefix+".zip")
 	f.ownerAPI = f.server.Client(f.clients[asOwner].bearer)
 	f.chat = f.newSecretChat()
 	return f

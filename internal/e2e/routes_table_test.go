@@ -112,6 +112,14 @@ func routeTable() []routeLine {
 		{"POST /c/{chat}/manage pinned=false", ownerOnly, moves},
 		{"POST /c/{chat}/delete", ownerOnly, moves},
 
+		{"GET /c/{chat}/export?format=markdown", ownerOnly, shows},
+		{"GET /c/{chat}/export?format=json", ownerOnly, shows},
+		{"GET /transfer", signedIn, shows},
+		{"GET /transfer/export", signedIn, shows},
+		{"GET /transfer/imports/{import}", ownerOnly, shows},
+		{"POST /transfer", signedIn, invalid},
+		{"POST /transfer/imports/{import}/stop", ownerOnly, moves},
+
 		{"GET /dashboard", signedIn, shows},
 		{"GET /dashboard?needs=failed", signedIn, shows},
 		{"GET /dashboard?q={word}", signedIn, shows},
