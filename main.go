@@ -250,6 +250,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	queue.Chore("tidy imports", time.Hour, e.uploads.Store.Tidy)
 
 	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
+	queue.Chore("sum up the ledger", time.Minute, e.models.store.SumUp)
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
 	queue.Chore("tidy the search index", 15*time.Second, e.store.TidyIndex)
 	queue.Chore("prune uploads", time.Hour, e.store.PruneUploads)

@@ -72,14 +72,23 @@ func locate(ctx context.Context, q sqlx.QueryerContext, c chat.Conversation, vie
 
 // Context reads the messages that lead to a leased turn's replies, oldest first, back to what a summary among them covers.
 func (s *Store) Context(ctx context.Context, lease chat.Lease, parentID string) ([]*chat.Message, error) {
-	return selectJSON[*chat.Message](ctx, s.db, `
+	return contextOf(ctx, s.db, lease.ConversationID, parentID)
+}
+
+// Context is Store.Context within a transaction.
+func (t *Tx) Context(ctx context.Context, parentID string) ([]*chat.Message, error) {
+	return contextOf(ctx, t.tx, t.Conversation.ID, parentID)
+}
+
+func contextOf(ctx context.Context, q sqlx.QueryerContext, conversationID, parentID string) ([]*chat.Message, error) {
+	return selectJSON[*chat.Message](ctx, q, `
 		WITH RECURSIVE path AS (
 			SELECT *, coalesce((details #>> '{summary,covers}')::int, 0) AS covered FROM messages WHERE conversation_id = $1 AND id = $2
 			UNION ALL
 			SELECT parent.*, greatest(path.covered, (parent.details #>> '{summary,covers}')::int)
 			FROM path, LATERAL (SELECT * FROM messages WHERE id = path.parent_id LIMIT 1) parent WHERE path.depth > path.covered
 		)
-		SELECT `+messageJSON+` FROM path m ORDER BY m.depth`, lease.ConversationID, parentID)
+		SELECT `+messageJSON+` FROM path m ORDER BY m.depth`, conversationID, parentID)
 }
 
 // SummaryBelow finds the widest summary that a reply to the message has made. Its other replies have the same past.

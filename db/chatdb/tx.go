@@ -113,6 +113,9 @@ func (t *Tx) lease(turnID string) chat.Lease {
 	return chat.Lease{TurnID: turnID, ConversationID: t.Conversation.ID, OwnerID: t.Conversation.OwnerID, Epoch: t.epoch}
 }
 
+// Join runs another area's statements within the transaction.
+func (t *Tx) Join(fn func(*sqlx.Tx) error) error { return fn(t.tx) }
+
 // Write adds a frame that changes the conversation, and returns it with its place in the log.
 func (t *Tx) Write(frame chat.Frame) chat.Frame {
 	frame.Seq, frame.ConversationID, frame.At = t.Conversation.Seq+1, t.Conversation.ID, chat.Now()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
 
 	"glassbox/db"
@@ -20,14 +21,66 @@ const (
 	maxPageSize     = 1000
 )
 
-// OpenRequest adds an open ledger row, under a lease. It is safe to repeat.
-func (s *Store) OpenRequest(ctx context.Context, r ledger.Request) error {
-	_, err := s.db.ExecContext(ctx, `
-		INSERT INTO ledger (id, user_id, user_email, conversation_id, message_id, purpose, category, provider, model, attempt, lease_until)
-		VALUES ($1, nullif($2, '')::uuid, coalesce((SELECT email FROM users WHERE id = nullif($2, '')::uuid), ''),
-			nullif($3, '')::uuid, nullif($4, '')::uuid, $5, $6, $7, $8, $9, `+leaseEnd+`)
-		ON CONFLICT (id) DO NOTHING`,
-		r.ID, r.UserID, r.ConversationID, r.MessageID, r.Purpose, r.Category, r.Model.Provider, r.Model.Model, r.Attempt)
+// Reserve decides what a request holds against the budgets that it is under, or refuses it.
+type Reserve func([]ledger.Standing) (ledger.Reservation, error)
+
+const openRequest = `
+	INSERT INTO ledger (id, user_id, token_id, user_email, conversation_id, message_id, purpose, category, provider, model, attempt,
+		direct, reserved, estimate, lease_until)
+	SELECT $3, nullif($1, '')::uuid, nullif($2, '')::uuid, coalesce((SELECT email FROM users WHERE id = nullif($1, '')::uuid), ''),
+		nullif($4, '')::uuid, nullif($5, '')::uuid, $6, $7, $8, $9, $10, $11, $12, $13, ` + leaseEnd + `
+	WHERE $14 OR NOT EXISTS (` + applyingBudgets + `)
+	ON CONFLICT (id) DO UPDATE SET lease_until = ledger.lease_until`
+
+// insertRequest reports whether the row is there, which unless checked it isn't under a budget.
+func insertRequest(ctx context.Context, q sqlx.ExecerContext, r ledger.Request, held ledger.Reservation, checked bool) (bool, error) {
+	err := changed(q.ExecContext(ctx, openRequest, r.UserID, r.TokenID, r.ID, r.ConversationID, r.MessageID, r.Purpose, r.Category,
+		r.Model.Provider, r.Model.Model, r.Attempt, r.Direct, held.Most, held.Estimate, checked))
+	if problem.Is(err, problem.NotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// OpenRequest adds an open ledger row, under a lease. With no reserve it stands outside budgets. It is safe to repeat.
+func (s *Store) OpenRequest(ctx context.Context, r ledger.Request, reserve Reserve) (err error) {
+	var free ledger.Reservation
+	if reserve != nil {
+		if free, err = reserve(nil); err != nil {
+			return err
+		}
+	}
+	if opened, err := insertRequest(ctx, s.db, r, free, reserve == nil); opened || err != nil {
+		return err
+	}
+	return s.db.InTx(ctx, func(tx *sqlx.Tx) error { return OpenRequestIn(ctx, tx, r, reserve) })
+}
+
+// OpenRequestIn is OpenRequest within a transaction. Others under the same budgets wait until that ends.
+func OpenRequestIn(ctx context.Context, tx *sqlx.Tx, r ledger.Request, reserve Reserve) error {
+	// The instance's lock comes first in every transaction. A token's budget is under its user's.
+	_, err := tx.ExecContext(ctx, `
+		WITH repeated AS (DELETE FROM ledger WHERE id = $3)
+		SELECT pg_advisory_xact_lock(hashtextextended(key, 0)) FROM (
+			SELECT DISTINCT CASE WHEN scope = 'instance' THEN 'budget' ELSE 'budget ' || $1 END AS key FROM (`+applyingBudgets+`) b ORDER BY 1) keys`,
+		r.UserID, r.TokenID, r.ID)
+	if err != nil {
+		return err
+	}
+	under, err := standings(ctx, tx, r.UserID, r.TokenID)
+	if err != nil {
+		return err
+	}
+	held, err := reserve(under)
+	if err == nil {
+		_, err = insertRequest(ctx, tx, r, held, true)
+	}
+	return err
+}
+
+// DropRequest removes the row of a request that was never sent.
+func (s *Store) DropRequest(ctx context.Context, id string) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM ledger WHERE id = $1 AND NOT summed`, id)
 	return db.Translate(err)
 }
 
@@ -39,9 +92,9 @@ func (s *Store) CloseRequest(ctx context.Context, id string, o ledger.Outcome) e
 	}
 	return changed(s.db.ExecContext(ctx, `
 		UPDATE ledger SET lease_until = NULL, status = $2, error_code = $3, unserved = $4, input_tokens = $5, output_tokens = $6,
-			cache_read_tokens = $7, cache_write_tokens = $8, cost = $9, latency_ms = $10, first_token_ms = $11
-		WHERE id = $1`,
-		id, o.Status, o.ErrorCode, o.Unserved, input, output, cacheRead, cacheWrite, o.Cost, toMillis(o.Latency), toMillis(o.FirstToken)))
+			cache_read_tokens = $7, cache_write_tokens = $8, cost = $9, latency_ms = $10, first_token_ms = $11, estimate = $12
+		WHERE id = $1 AND NOT summed`,
+		id, o.Status, o.ErrorCode, o.Unserved, input, output, cacheRead, cacheWrite, o.Cost, toMillis(o.Latency), toMillis(o.FirstToken), o.Estimate))
 }
 
 // RenewLeases extends the leases of those of the given rows that are still open.
@@ -50,7 +103,7 @@ func (s *Store) RenewLeases(ctx context.Context, ids []string) error {
 	return db.Translate(err)
 }
 
-// CloseLapsed closes the rows whose lease has lapsed, as incomplete with unknown usage.
+// CloseLapsed closes the rows whose lease has lapsed, as incomplete with unknown usage. They keep the estimate that they opened with.
 func (s *Store) CloseLapsed(ctx context.Context) error {
 	// A locked row is being renewed or closed, and waiting for it could deadlock with a renewal.
 	_, err := s.db.ExecContext(ctx, `
@@ -122,7 +175,8 @@ func (s *Store) ledgerRows(ctx context.Context, filter string, args []any) ([]le
 		SELECT id, started_at, coalesce(user_id::text, ''), user_email, coalesce(conversation_id::text, ''), coalesce(message_id::text, ''),
 			purpose, category, provider, model, attempt, status, error_code, unserved, cost, latency_ms, first_token_ms,
 			input_tokens IS NOT NULL, coalesce(input_tokens, 0), coalesce(output_tokens, 0),
-			coalesce(cache_read_tokens, 0), coalesce(cache_write_tokens, 0)
+			coalesce(cache_read_tokens, 0), coalesce(cache_write_tokens, 0),
+			coalesce(token_id::text, ''), direct, CASE WHEN status <> 'open' THEN estimate END
 		FROM ledger WHERE `+filter+` ORDER BY id DESC LIMIT $1`, args...)
 	if err != nil {
 		return nil, err
@@ -138,7 +192,8 @@ func (s *Store) ledgerRows(ctx context.Context, filter string, args []any) ([]le
 		)
 		err := rows.Scan(&r.ID, &r.StartedAt, &r.UserID, &r.UserEmail, &r.ConversationID, &r.MessageID,
 			&r.Purpose, &r.Category, &r.Model.Provider, &r.Model.Model, &r.Attempt, &r.Status, &r.ErrorCode, &r.Unserved,
-			&r.Cost, &latency, &firstToken, &counted, &tokens.Input, &tokens.Output, &tokens.CacheRead, &tokens.CacheWrite)
+			&r.Cost, &latency, &firstToken, &counted, &tokens.Input, &tokens.Output, &tokens.CacheRead, &tokens.CacheWrite,
+			&r.TokenID, &r.Direct, &r.Estimate)
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
 	"github.com/shopspring/decimal"
 
 	"glassbox/db"
@@ -14,21 +15,24 @@ import (
 )
 
 const (
-	providerColumns = `p.name, p.preset, p.base_url, p.sealed_key, p.key_lost`
+	providerColumns = `p.name, p.preset, p.base_url, p.sealed_key, p.key_lost, p.kind, p.disabled`
 	modelColumns    = `m.provider, m.id, m.context_window, m.takes_images, m.input_price, m.output_price,
-		m.cache_read_price, m.cache_write_price, m.stuck_after_ms, m.first_token_after_ms`
+		m.cache_read_price, m.cache_write_price, m.stuck_after_ms, m.first_token_after_ms,
+		m.takes_tools, m.embeds, m.max_output_tokens, m.temperature, m.reasoning_effort, m.aliases, m.closed_to, m.price_source, m.priced_at`
 )
 
 type providerRow struct {
-	Name      string `db:"name"`
-	Preset    string `db:"preset"`
-	BaseURL   string `db:"base_url"`
-	SealedKey []byte `db:"sealed_key"`
-	KeyLost   bool   `db:"key_lost"`
+	Name      string        `db:"name"`
+	Preset    string        `db:"preset"`
+	BaseURL   string        `db:"base_url"`
+	SealedKey []byte        `db:"sealed_key"`
+	KeyLost   bool          `db:"key_lost"`
+	Kind      provider.Kind `db:"kind"`
+	Disabled  bool          `db:"disabled"`
 }
 
 func (r providerRow) record(models []provider.Model) provider.Provider {
-	return provider.Provider{Name: r.Name, Preset: r.Preset, BaseURL: r.BaseURL, SealedKey: r.SealedKey, KeyLost: r.KeyLost, Models: models}
+	return provider.Provider{Name: r.Name, Preset: r.Preset, BaseURL: r.BaseURL, SealedKey: r.SealedKey, KeyLost: r.KeyLost, Kind: r.Kind, Disabled: r.Disabled, Models: models}
 }
 
 type modelRow struct {
@@ -42,6 +46,15 @@ type modelRow struct {
 	CacheWritePrice   *decimal.Decimal `db:"cache_write_price"`
 	StuckAfterMS      int64            `db:"stuck_after_ms"`
 	FirstTokenAfterMS int64            `db:"first_token_after_ms"`
+	TakesTools        provider.Ability `db:"takes_tools"`
+	Embeds            bool             `db:"embeds"`
+	MaxOutputTokens   int              `db:"max_output_tokens"`
+	Temperature       *float64         `db:"temperature"`
+	ReasoningEffort   string           `db:"reasoning_effort"`
+	Aliases           pq.StringArray   `db:"aliases"`
+	ClosedTo          pq.StringArray   `db:"closed_to"`
+	PriceSource       string           `db:"price_source"`
+	PricedAt          sql.NullTime     `db:"priced_at"`
 }
 
 func (r modelRow) record() provider.Model {
@@ -52,6 +65,8 @@ func (r modelRow) record() provider.Model {
 		Prices:          provider.Prices{Input: r.InputPrice, Output: r.OutputPrice, CacheRead: r.CacheReadPrice, CacheWrite: r.CacheWritePrice},
 		StuckAfter:      time.Duration(r.StuckAfterMS) * time.Millisecond,
 		FirstTokenAfter: time.Duration(r.FirstTokenAfterMS) * time.Millisecond,
+		TakesTools:      r.TakesTools, Embeds: r.Embeds, PriceSource: r.PriceSource, PricedAt: r.PricedAt.Time,
+		MaxOutputTokens: r.MaxOutputTokens, Temperature: r.Temperature, ReasoningEffort: r.ReasoningEffort, Aliases: r.Aliases, ClosedTo: r.ClosedTo,
 	}
 }
 

@@ -1,7 +1,9 @@
 package gatewaydb
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
@@ -13,26 +15,11 @@ import (
 
 // Find returns a model's provider, holding that model alone.
 func (s *Store) Find(ctx context.Context, ref provider.Ref) (provider.Provider, error) {
-	return s.oneModel(ctx, `WHERE m.provider = $1 AND m.id = $2`, ref.Provider, ref.Model)
-}
-
-// Routed is like Find, for the first model of a category's chain. A category with no route is not_found.
-func (s *Store) Routed(ctx context.Context, category string) (provider.Provider, error) {
-	return s.oneModel(ctx, `JOIN routes r ON r.provider = m.provider AND r.model = m.id
-		WHERE r.category = $1 ORDER BY r.position LIMIT 1`, category)
-}
-
-func (s *Store) oneModel(ctx context.Context, filter string, args ...any) (provider.Provider, error) {
-	var row struct {
-		providerRow
-		modelRow
+	found, err := s.singles(ctx, `WHERE m.provider = $1 AND m.id = $2`, ref.Provider, ref.Model)
+	if len(found) == 0 {
+		return provider.Provider{}, cmp.Or(err, db.Translate(sql.ErrNoRows))
 	}
-	err := s.db.GetContext(ctx, &row, `SELECT `+providerColumns+`, `+modelColumns+`
-		FROM models m JOIN providers p ON p.name = m.provider `+filter, args...)
-	if err != nil {
-		return provider.Provider{}, db.Translate(err)
-	}
-	return row.providerRow.record([]provider.Model{row.modelRow.record()}), nil
+	return found[0], nil
 }
 
 // SetRoutes makes one model the whole chain of each given category. The zero Ref leaves them with no route.

@@ -31,8 +31,8 @@ func TestLedgerPages(t *testing.T) {
 		request := ledger.Request{ID: uuid.Must(uuid.NewV7()).String(), UserID: users[i%2], ConversationID: conversations[i%3]}
 		ids = append(ids, request.ID)
 		// The second write stands for a retry after a commit that was in doubt.
-		check(t, store.OpenRequest(t.Context(), request))
-		check(t, store.OpenRequest(t.Context(), request))
+		check(t, store.OpenRequest(t.Context(), request, nil))
+		check(t, store.OpenRequest(t.Context(), request, nil))
 	}
 	for name, tc := range map[string]struct {
 		query gatewaydb.LedgerQuery
@@ -92,9 +92,9 @@ func TestAddingAProviderTwiceAtOnce(t *testing.T) {
 	if err := store.AddProvider(t.Context(), uuid.NewString(), p, model, nil); problem.From(err).Field != "name" {
 		t.Errorf("another provider of the same name gave %v", err)
 	}
-	routed, err := store.Routed(t.Context(), "mini")
+	routed, err := store.Chain(t.Context(), "mini")
 	check(t, err)
-	if string(routed.SealedKey) != "sealed" || routed.Models[0].Ref != model.Ref {
+	if string(routed.SealedKey) != "sealed" || routed[0].Models[0].Ref != model.Ref {
 		t.Errorf("routed to %+v", routed)
 	}
 }

@@ -13,6 +13,8 @@ CREATE TABLE providers (
     base_url   text NOT NULL,
     sealed_key bytea,
     key_lost   boolean NOT NULL DEFAULT false,
+    kind       text NOT NULL DEFAULT 'openai' CHECK (kind IN ('openai', 'anthropic')),
+    disabled   boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 
@@ -32,6 +34,15 @@ CREATE TABLE models (
     id                   text NOT NULL CHECK (id <> ''),
     context_window       integer NOT NULL DEFAULT 0 CHECK (context_window >= 0),
     takes_images         text NOT NULL DEFAULT '' CHECK (takes_images IN ('', 'yes', 'no')),
+    takes_tools          text NOT NULL DEFAULT '' CHECK (takes_tools IN ('', 'yes', 'no')),
+    embeds               boolean NOT NULL DEFAULT false,
+    max_output_tokens    integer NOT NULL DEFAULT 0 CHECK (max_output_tokens >= 0),
+    temperature          double precision,
+    reasoning_effort     text NOT NULL DEFAULT '',
+    aliases              text[] NOT NULL DEFAULT '{}',
+    closed_to            text[] NOT NULL DEFAULT '{}',
+    price_source         text NOT NULL DEFAULT '',
+    priced_at            timestamptz,
     input_price          numeric CHECK (input_price >= 0),
     output_price         numeric CHECK (output_price >= 0),
     cache_read_price     numeric CHECK (cache_read_price >= 0),
@@ -40,6 +51,9 @@ CREATE TABLE models (
     first_token_after_ms integer NOT NULL DEFAULT 0 CHECK (first_token_after_ms >= 0),
     PRIMARY KEY (provider, id)
 );
+
+-- The task categories that admins have added to the built-in ones.
+CREATE TABLE categories (name text PRIMARY KEY);
 
 -- Each task category has a chain of models, tried in order of position.
 CREATE TABLE routes (
@@ -58,6 +72,7 @@ CREATE TABLE ledger (
     started_at         timestamptz NOT NULL DEFAULT now(),
     user_id            uuid,
     user_email         text NOT NULL,
+    token_id           uuid,
     conversation_id    uuid,
     message_id         uuid,
     purpose            text NOT NULL,
@@ -74,6 +89,14 @@ CREATE TABLE ledger (
     cache_read_tokens  bigint,
     cache_write_tokens bigint,
     cost               numeric,
+    -- The most that it can cost, held against budgets while it is open.
+    reserved           numeric,
+    -- What it counts as while its cost is unknown.
+    estimate           numeric,
+    -- Made by a browser with its own key: self-reported, and outside budgets.
+    direct             boolean NOT NULL DEFAULT false,
+    -- Already added to daily_spend.
+    summed             boolean NOT NULL DEFAULT false,
     latency_ms         bigint,
     first_token_ms     bigint,
     CHECK ((status = 'open') = (lease_until IS NOT NULL))
@@ -82,3 +105,4 @@ CREATE INDEX ledger_by_user ON ledger (user_id, id);
 CREATE INDEX ledger_by_conversation ON ledger (conversation_id, id);
 -- lease_until is in no index, so that renewing a lease writes to none.
 CREATE INDEX ledger_open ON ledger (id) WHERE status = 'open';
+CREATE INDEX ledger_unsummed ON ledger (user_id) WHERE NOT summed;

@@ -27,13 +27,7 @@ func (h Handlers) chat(c *fiber.Ctx) error {
 	}
 	req := turn.Request{
 		Action: turn.Send, ConversationID: body.SessionID, Target: body.ParentID, Text: body.Message,
-		Category: body.Category, Supervised: body.Supervised, Attachments: body.Attachments,
-	}
-	if body.ModelHint != "" {
-		var err error
-		if req.Model, err = h.Catalog.Hint(c.UserContext(), body.ModelHint); err != nil {
-			return err
-		}
+		Category: body.Category, Hint: body.ModelHint, Supervised: body.Supervised, Attachments: body.Attachments,
 	}
 	return h.streamTurn(c, req)
 }
@@ -42,7 +36,7 @@ func (h Handlers) chat(c *fiber.Ctx) error {
 // request reads the same ones, and a client that leaves changes nothing.
 func (h Handlers) streamTurn(c *fiber.Ctx, req turn.Request) error {
 	viewer := web.Viewer(c)
-	req.Key = c.Get("Idempotency-Key")
+	req.Key, req.TokenID = c.Get("Idempotency-Key"), web.Credential(c).TokenID
 	started, err := h.Runner.Start(c.UserContext(), viewer, req)
 	if problem.Is(err, problem.TurnInFlight) {
 		c.Set(sessionHeader, req.ConversationID)

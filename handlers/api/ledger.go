@@ -33,6 +33,9 @@ type ledgerRow struct {
 	LatencyMS        *int64           `json:"latency_ms"`
 	FirstTokenMS     *int64           `json:"first_token_ms"`
 	Cost             *decimal.Decimal `json:"cost"`
+	// EstimatedCost is what a request of unknown cost counts as.
+	EstimatedCost *decimal.Decimal `json:"estimated_cost"`
+	Direct        bool             `json:"direct"`
 }
 
 func (h Handlers) ledger(c *fiber.Ctx) error {
@@ -55,7 +58,7 @@ func (h Handlers) ledger(c *fiber.Ctx) error {
 			SessionID: chat.Optional(row.ConversationID), MessageID: chat.Optional(row.MessageID),
 			Purpose: row.Purpose, Category: chat.Optional(row.Category), Provider: row.Model.Provider, Model: row.Model.Model,
 			Status: row.Status, ErrorCode: chat.Optional(row.ErrorCode),
-			LatencyMS: milliseconds(row.Latency), FirstTokenMS: milliseconds(row.FirstToken), Cost: row.Cost,
+			LatencyMS: milliseconds(row.Latency), FirstTokenMS: milliseconds(row.FirstToken), Cost: row.Cost, EstimatedCost: row.Estimate, Direct: row.Direct,
 		}
 		if t := row.Tokens; t != nil {
 			rows[i].InputTokens, rows[i].OutputTokens = &t.Input, &t.Output

@@ -10,7 +10,7 @@ import (
 	"glassbox/internal/turn"
 )
 
-// redo adds a sibling of a message. A regenerated reply keeps its category, and its model if that was picked.
+// redo adds a sibling of a message. A regenerated reply keeps its category and its model.
 // An edited message keeps its attachments, unless the request lists others.
 func (h Handlers) redo(action turn.Action) fiber.Handler {
 	return func(c *fiber.Ctx) error {
@@ -33,11 +33,11 @@ func (h Handlers) redo(action turn.Action) fiber.Handler {
 		if req.Attachments = body.Attachments; body.Attachments == nil {
 			req.Attachments = target.FileIDs()
 		}
-		if req.Model, err = h.Catalog.Hint(c.UserContext(), body.ModelHint); err != nil {
-			return err
-		}
+		req.Hint = body.ModelHint
 		if body.ModelHint == "" && body.Category == "" {
-			req.Model, _ = provider.ParseRef(target.Pick)
+			if req.Model, _ = provider.ParseRef(target.Pick); target.Model != "" {
+				req.Hint = target.Provider + "/" + target.Model
+			}
 		}
 		return h.streamTurn(c, req)
 	}

@@ -14,11 +14,12 @@ import (
 
 // event is any event of a turn's stream but meta.
 type event struct {
-	Type  string        `json:"type"`
-	Text  string        `json:"text,omitempty"`
-	Retry *chat.Retry   `json:"retry,omitempty"`
-	Usage *chat.Usage   `json:"usage,omitempty"`
-	Error *chat.Failure `json:"error,omitempty"`
+	Type     string         `json:"type"`
+	Text     string         `json:"text,omitempty"`
+	Retry    *chat.Retry    `json:"retry,omitempty"`
+	Failover *chat.Failover `json:"failover,omitempty"`
+	Usage    *chat.Usage    `json:"usage,omitempty"`
+	Error    *chat.Failure  `json:"error,omitempty"`
 }
 
 type metaEvent struct {
@@ -40,8 +41,8 @@ type turnEvents struct {
 	route                   chat.Route
 	notes                   []string
 	// How much of the reply has been sent.
-	textBytes, reasoningBytes, retries int
-	ended                              bool
+	textBytes, reasoningBytes, retries, failovers int
+	ended                                         bool
 
 	buffer  bytes.Buffer
 	encoder *json.Encoder
@@ -62,6 +63,9 @@ func (t *turnEvents) addFrames(frames []chat.Frame) {
 		if frame.Retry != nil {
 			t.retry(frame.Retry)
 		}
+		if frame.Failover != nil {
+			t.failover(frame.Failover)
+		}
 		t.output(frame.ReasoningDelta, frame.TextDelta)
 		if frame.Outcome != "" {
 			t.end(frame.Outcome, *frame.Ending)
@@ -75,8 +79,12 @@ func (t *turnEvents) catchUp(reply *chat.Message) {
 	if reply.Sent != nil {
 		t.notes = reply.Sent.Notes
 	}
-	for _, retry := range reply.Retries[t.retries:] {
-		t.retry(&retry)
+	for _, setback := range reply.Setbacks()[t.retries+t.failovers:] {
+		if setback.Retry != nil {
+			t.retry(setback.Retry)
+		} else {
+			t.failover(setback.Failover)
+		}
 	}
 	t.output(reply.Reasoning()[t.reasoningBytes:], reply.Text()[t.textBytes:])
 	if !reply.Open() {
@@ -87,6 +95,12 @@ func (t *turnEvents) catchUp(reply *chat.Message) {
 func (t *turnEvents) retry(retry *chat.Retry) {
 	t.retries++
 	t.add(event{Type: "retry", Retry: retry})
+}
+
+func (t *turnEvents) failover(failover *chat.Failover) {
+	t.failovers++
+	t.route.Provider, t.route.Model = failover.ToProvider, failover.ToModel
+	t.add(event{Type: "failover", Failover: failover})
 }
 
 func (t *turnEvents) output(reasoning, text string) {

@@ -83,6 +83,9 @@ func choice(c *fiber.Ctx, name string) string {
 // start completes a request from the form's pickers, starts it, and returns its conversation.
 func (h Handlers) start(c *fiber.Ctx, req *turn.Request) (string, error) {
 	model := choice(c, "model")
+	if c.Query("auto") != "" {
+		model = ""
+	}
 	req.Category = choice(c, "category")
 	var known bool
 	if req.Model, known = provider.ParseRef(model); !known && model != "" || slices.Contains(req.Rivals, provider.Ref{}) {

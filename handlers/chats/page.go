@@ -16,7 +16,6 @@ import (
 	"glassbox/internal/gateway"
 	"glassbox/internal/paths"
 	"glassbox/internal/problem"
-	"glassbox/internal/provider"
 	"glassbox/views/chatview"
 	"glassbox/views/ui"
 )
@@ -107,7 +106,11 @@ func (h Handlers) fillComposer(c *fiber.Ctx, composer *chatview.Composer, branch
 	}
 	composer.Key = rand.Text()
 	composer.Models = append([]ui.Option{{Label: "Auto"}}, models...)
-	for _, category := range provider.Categories() {
+	categories, err := h.Catalog.Categories(c.UserContext())
+	if err != nil {
+		return err
+	}
+	for _, category := range categories {
 		composer.Categories = append(composer.Categories, ui.Option{Value: category, Label: category})
 	}
 	if composer.Error != "" {

@@ -144,11 +144,11 @@ func (f *fixture) routed() string {
 	f.Helper()
 	var described string
 	for i, category := range provider.Categories() {
-		route, err := f.catalog.Route(f.Context(), category, provider.Ref{})
+		plan, err := f.catalog.Plan(f.Context(), gateway.Ask{Category: category})
 		if err != nil {
 			return "nothing"
 		}
-		m := route.Model
+		m := plan.Routes[0].Model
 		this := strings.TrimSpace(fmt.Sprintln(m.Ref, m.Prices.Input, m.Prices.Output, m.Prices.CacheRead, m.ContextWindow, m.FirstTokenAfter))
 		if i > 0 {
 			f.same(category, this, described)

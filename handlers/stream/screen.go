@@ -24,6 +24,14 @@ type draft struct {
 	fed    int
 }
 
+// html is empty for a part that is not prose.
+func (d draft) html() string {
+	if d.stream == nil {
+		return ""
+	}
+	return d.stream.HTML()
+}
+
 func newScreen(scope chatview.Scope, renders *Renders, branch chat.Branch) *screen {
 	s := &screen{scope: scope, renders: renders, shown: branch, drafts: map[string][]draft{}}
 	for _, message := range branch.Messages {
@@ -113,6 +121,13 @@ func (s *screen) feedDrafts(patch *Patch, message *chat.Message) {
 		return
 	}
 	for i, part := range message.Parts {
+		if !part.Prose() {
+			if i == len(drafts) {
+				drafts = append(drafts, draft{})
+				addWhole(patch, message, i)
+			}
+			continue
+		}
 		if i == len(drafts) {
 			drafts = append(drafts, draft{stream: s.renders.markdown.Stream(chatview.PartID(message.ID, i))})
 			patch.swap(swapAppend, chatview.PartsID(message.ID), chatview.Part(message.ID, i, part, ""))
@@ -127,6 +142,18 @@ func (s *screen) feedDrafts(patch *Patch, message *chat.Message) {
 	}
 	if s.drafts[message.ID] = drafts; !message.Open() {
 		delete(s.drafts, message.ID)
+	}
+}
+
+// addWhole shows a new part that doesn't stream. A result shows within its call.
+func addWhole(patch *Patch, message *chat.Message, index int) {
+	part := message.Parts[index]
+	for i, other := range message.Parts[:index+1] {
+		if other.Call != nil && i == index {
+			patch.swap(swapAppend, chatview.PartsID(message.ID), chatview.ToolCall(message, i))
+		} else if other.Call != nil && part.Result != nil && part.Result.CallID == other.Call.ID {
+			patch.Replace(chatview.PartID(message.ID, i), chatview.ToolCall(message, i))
+		}
 	}
 }
 
@@ -157,7 +184,7 @@ func (s *screen) tail(patch *Patch, from int) {
 		message := chatview.MessageAt(s.scope, s.shown, i)
 		if drafts, streaming := s.drafts[message.ID]; streaming {
 			for _, draft := range drafts {
-				message.HTML = append(message.HTML, draft.stream.HTML())
+				message.HTML = append(message.HTML, draft.html())
 			}
 		} else {
 			message.HTML = s.renders.parts(message.Message)

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -32,6 +33,8 @@ func (s *site) handleError(c *fiber.Ctx, err error) error {
 	}
 	if p.Code == problem.Unavailable {
 		c.Set(fiber.HeaderRetryAfter, "2")
+	} else if p.RetryAfter > 0 {
+		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(int(p.RetryAfter.Seconds())+1))
 	}
 	c.Response().ResetBody()
 	c.Response().Header.Del(fiber.HeaderContentEncoding)

@@ -94,6 +94,13 @@ func (m *Message) updated(frame *Frame) *Message {
 			next.FirstTokenAt = frame.At
 		}
 	}
+	if frame.Part != nil {
+		next.Parts = append(slices.Clip(next.Parts), *frame.Part)
+	}
+	if failover := frame.Failover; failover != nil {
+		next.Failovers = append(slices.Clip(m.Failovers), *failover)
+		next.Provider, next.Model, next.Why = failover.ToProvider, failover.ToModel, failover.Why
+	}
 	if frame.Sent != nil {
 		next.Sent = frame.Sent
 	}
@@ -112,15 +119,20 @@ func (m *Message) updated(frame *Frame) *Message {
 	return &next
 }
 
-// extend keeps one part of each kind, reasoning first, even where a model interleaves them.
+// extend keeps one part of each kind for each step, reasoning first, even where a model interleaves them.
+// A step begins after the last part that is not prose.
 func (m *Message) extend(kind PartKind, text string) {
 	if text == "" {
 		return
 	}
-	i := slices.IndexFunc(m.Parts, func(part Part) bool { return part.Kind == kind })
-	if i < 0 {
+	step := len(m.Parts)
+	for step > 0 && m.Parts[step-1].Prose() {
+		step--
+	}
+	i := step + slices.IndexFunc(m.Parts[step:], func(part Part) bool { return part.Kind == kind })
+	if i < step {
 		if i = len(m.Parts); kind == ReasoningPart {
-			i = 0
+			i = step
 		}
 		m.Parts = slices.Insert(m.Parts, i, Part{Kind: kind})
 	}

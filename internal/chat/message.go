@@ -60,11 +60,12 @@ type Details struct {
 	Compared bool `json:"compared,omitempty"`
 	Route
 	Ending
-	Summary      *Summary  `json:"summary,omitempty"`
-	Sent         *Sent     `json:"sent,omitempty"`
-	Retries      []Retry   `json:"retries,omitempty"`
-	FirstTokenAt time.Time `json:"first_token_at,omitzero"`
-	EndedAt      time.Time `json:"ended_at,omitzero"`
+	Summary      *Summary   `json:"summary,omitempty"`
+	Sent         *Sent      `json:"sent,omitempty"`
+	Retries      []Retry    `json:"retries,omitempty"`
+	Failovers    []Failover `json:"failovers,omitempty"`
+	FirstTokenAt time.Time  `json:"first_token_at,omitzero"`
+	EndedAt      time.Time  `json:"ended_at,omitzero"`
 }
 
 // Route is the model that a reply was asked of, and why that one.
@@ -74,6 +75,8 @@ type Route struct {
 	Model    string `json:"model,omitempty"`
 	// Picked says that a person chose the model, not the category.
 	Picked bool `json:"picked,omitempty"`
+	// Direct says that the owner's browser asked the provider with its own key, and reported the reply.
+	Direct bool `json:"direct,omitempty"`
 	// Pick is what the owner had in the model picker, which is empty for Auto. An operator's retry keeps it.
 	Pick string `json:"pick,omitempty"`
 	Why  string `json:"why,omitempty"`
@@ -123,11 +126,44 @@ type Failure struct {
 	Retryable bool   `json:"retryable"`
 }
 
+// Failover is a model that was passed over for another, before any output.
+type Failover struct {
+	FromProvider string `json:"from_provider"`
+	FromModel    string `json:"from_model"`
+	ToProvider   string `json:"to_provider"`
+	ToModel      string `json:"to_model"`
+	Code         string `json:"code"`
+	Reason       string `json:"reason"`
+	// Why is why the other one comes next.
+	Why string `json:"why"`
+	// Retries is how many the reply had had by then, which orders the two.
+	Retries int `json:"retries"`
+}
+
 // Retry is a failed attempt that is followed by another.
 type Retry struct {
 	Attempt   int    `json:"attempt"`
 	BackoffMS int64  `json:"backoff_ms"`
 	Reason    string `json:"reason"`
+}
+
+// Setback is a retry or a failover.
+type Setback struct {
+	Retry    *Retry
+	Failover *Failover
+}
+
+// Setbacks are the reply's retries and failovers, in the order in which they happened.
+func (m *Message) Setbacks() (setbacks []Setback) {
+	failovers := m.Failovers
+	for i := 0; i < len(m.Retries) || len(failovers) > 0; {
+		if len(failovers) > 0 && (failovers[0].Retries <= i || i == len(m.Retries)) {
+			setbacks, failovers = append(setbacks, Setback{Failover: &failovers[0]}), failovers[1:]
+		} else {
+			setbacks, i = append(setbacks, Setback{Retry: &m.Retries[i]}), i+1
+		}
+	}
+	return setbacks
 }
 
 // Open reports whether the message is still streaming.

@@ -13,6 +13,8 @@ const (
 	// ToolResultPart comes after its call, and its text is what the tool gave.
 	ToolResultPart PartKind = "tool_result"
 	AttachmentPart PartKind = "attachment"
+	// ReplayPart holds what a provider wants back with the step of the reply that it ends.
+	ReplayPart PartKind = "replay"
 )
 
 // Part is one piece of a message.
@@ -22,12 +24,21 @@ type Part struct {
 	Call   *ToolCall   `json:"call,omitempty"`
 	Result *ToolResult `json:"result,omitempty"`
 	File   *Attachment `json:"file,omitempty"`
+	Replay *Replay     `json:"replay,omitempty"`
 	// spare lets a streaming part grow without copying its text for each token.
 	spare *strings.Builder
 }
 
 // Prose reports whether the part is markdown, which can stream.
 func (p Part) Prose() bool { return p.Kind == TextPart || p.Kind == ReasoningPart }
+
+// Replay is a provider's own data, which only the model that made it can use.
+type Replay struct {
+	// Model is provider/model.
+	Model string `json:"model"`
+	// Data is JSON text.
+	Data string `json:"data"`
+}
 
 // ToolCall is a model's request to run a tool.
 type ToolCall struct {

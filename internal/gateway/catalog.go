@@ -72,7 +72,10 @@ type Route struct {
 
 	// endpoint is a pointer so that printing a Route cannot print the key.
 	endpoint *llm.Endpoint
-	keyLost  bool
+	// unfit says why it must not be asked, if it must not.
+	unfit *llm.Error
+	// relieved says that another model can answer if this one doesn't.
+	relieved bool
 }
 
 // Models lists every model that can be picked, the environment's first.
@@ -84,27 +87,101 @@ func (c *Catalog) Models(ctx context.Context) ([]provider.Model, error) {
 	return slices.Concat(c.environment.Models, stored), nil
 }
 
-// Route chooses the picked model, else the category's route, else the environment's provider.
-// An unknown category or model is a bad_request that names its field. Having no model at all is
-// unavailable, which waiting does not cure.
-func (c *Catalog) Route(ctx context.Context, category string, picked provider.Ref) (Route, error) {
-	if !slices.Contains(provider.Categories(), category) {
-		return Route{}, problem.Invalid("task_category", "There is no such task category. Use one of: %s.", strings.Join(provider.Categories(), ", "))
+// Categories lists the task categories of chats. The first is the one that a new conversation starts with.
+func (c *Catalog) Categories(ctx context.Context) ([]string, error) {
+	asker, err := c.store.Asker(ctx, "")
+	return append(provider.Categories(), asker.Categories...), err
+}
+
+// Ask is a request for a plan.
+type Ask struct {
+	// UserID is whose role decides which models are open.
+	UserID   string
+	Category string
+	// Picked, if set, is the only model to ask: a person chose who reads their text.
+	Picked provider.Ref
+	// Hint, if it names a model, goes ahead of the category's chain.
+	Hint string
+}
+
+// Plan lists the models to try. An unknown category or picked model is a bad_request that names its
+// field. Having no model at all is unavailable, which waiting does not cure.
+func (c *Catalog) Plan(ctx context.Context, ask Ask) (plan Plan, err error) {
+	asker, err := c.store.Asker(ctx, ask.UserID)
+	if err != nil {
+		return plan, err
 	}
-	if !picked.IsZero() {
-		return c.picked(ctx, picked)
+	plan = Plan{Budgeted: asker.Budgeted, role: asker.Role}
+	if categories := append(provider.Categories(), asker.Categories...); !slices.Contains(categories, ask.Category) {
+		return plan, problem.Invalid("task_category", "There is no such task category. Use one of: %s.", strings.Join(categories, ", "))
 	}
-	routed, err := c.store.Routed(ctx, category)
-	switch {
-	case err == nil:
-		return c.route(routed, routed.Models[0], fmt.Sprintf("It is the model for the %s category.", category)), nil
-	case !problem.Is(err, problem.NotFound):
-		return Route{}, err
-	case len(c.environment.Models) == 0:
-		return Route{}, problem.New(problem.Unavailable, "No default model is set up. An admin can add a provider and pick one on the Providers page.")
+	if !ask.Picked.IsZero() {
+		route, err := c.picked(ctx, ask.Picked)
+		if plan.add(route); err == nil && plan.Routes[0].unfit != nil && plan.Routes[0].unfit.Code == llm.CodeClosed {
+			err = problem.New(problem.Forbidden, "The model %s is not open to your role. Pick another, or Auto.", ask.Picked)
+		}
+		return plan, err
 	}
-	why := fmt.Sprintf("The %s category has no model of its own, so the one in GLASSBOX_MODEL answers.", category)
-	return c.route(c.environment, c.environment.Models[0], why), nil
+	if err := c.addNamed(ctx, &plan, ask.Hint, "The request's model_hint named it."); err != nil {
+		return plan, err
+	}
+	return plan, c.addChain(ctx, &plan, ask.Category)
+}
+
+// PlanNamed is Plan for another application, whose name for a model may be a category's. It also returns the category, if so.
+func (c *Catalog) PlanNamed(ctx context.Context, userID, name string) (plan Plan, category string, err error) {
+	asker, err := c.store.Asker(ctx, userID)
+	if err != nil {
+		return plan, "", err
+	}
+	plan = Plan{Budgeted: asker.Budgeted, role: asker.Role}
+	if name == provider.EmbeddingCategory || slices.Contains(append(provider.Categories(), asker.Categories...), name) {
+		return plan, name, c.addChain(ctx, &plan, name)
+	}
+	if err = c.addNamed(ctx, &plan, name, "The request named it."); err == nil && len(plan.Routes) == 0 {
+		err = &problem.Error{Code: problem.NotFound, Field: "model", Message: fmt.Sprintf("There is no model or category named %.100q.", name)}
+	}
+	return plan, "", err
+}
+
+// addNamed adds the model that provider/model, an alias or a bare id names, if there is one.
+func (c *Catalog) addNamed(ctx context.Context, plan *Plan, name, why string) error {
+	if name == "" || name != strings.ToValidUTF8(strings.ReplaceAll(name, "\x00", ""), "") {
+		return nil
+	}
+	for _, model := range c.environment.Models {
+		if name == model.String() || name == model.Model {
+			plan.add(c.route(c.environment, model, why))
+			return nil
+		}
+	}
+	named, err := c.store.Named(ctx, name)
+	if len(named) > 0 {
+		plan.add(c.route(named[0], named[0].Models[0], why))
+	}
+	return err
+}
+
+func (c *Catalog) addChain(ctx context.Context, plan *Plan, category string) error {
+	chain, err := c.store.Chain(ctx, category)
+	if err != nil {
+		return err
+	}
+	for i, p := range chain {
+		why := fmt.Sprintf("It is the model for the %s category.", category)
+		if len(chain) > 1 {
+			why = fmt.Sprintf("It is number %d of %d in the chain for the %s category.", i+1, len(chain), category)
+		}
+		plan.add(c.route(p, p.Models[0], why))
+	}
+	if len(chain) == 0 && len(c.environment.Models) > 0 && category != provider.EmbeddingCategory {
+		why := fmt.Sprintf("The %s category has no model of its own, so the one in GLASSBOX_MODEL answers.", category)
+		plan.add(c.route(c.environment, c.environment.Models[0], why))
+	}
+	if len(plan.Routes) == 0 {
+		return problem.New(problem.Unavailable, "No default model is set up for the %s category. An admin can add a provider and pick one on the Providers page.", category)
+	}
+	return nil
 }
 
 func (c *Catalog) picked(ctx context.Context, ref provider.Ref) (Route, error) {
@@ -124,28 +201,13 @@ func (c *Catalog) picked(ctx context.Context, ref provider.Ref) (Route, error) {
 func (c *Catalog) route(p provider.Provider, model provider.Model, why string) Route {
 	model.StuckAfter = cmp.Or(model.StuckAfter, c.stuckAfter)
 	model.FirstTokenAfter = max(model.FirstTokenAfter, model.StuckAfter)
-	endpoint, ok := c.endpoint(p)
-	return Route{Model: model, Why: why, endpoint: &endpoint, keyLost: !ok}
-}
-
-// Hint finds the model that "provider/model" or a bare model id names, and is zero if there is none.
-// Where several providers have the id, the first in the order of Models wins.
-func (c *Catalog) Hint(ctx context.Context, hint string) (provider.Ref, error) {
-	if hint == "" {
-		return provider.Ref{}, nil
+	endpoint, readable := c.endpoint(p)
+	endpoint.Kind = string(p.Kind)
+	route := Route{Model: model, Why: why, endpoint: &endpoint}
+	if p.Disabled {
+		route.unfit = &llm.Error{Code: llm.CodeDisabled, Message: "An admin has disabled the provider " + p.Name + "."}
+	} else if !readable {
+		route.unfit = keyLost(p.Name)
 	}
-	models, err := c.Models(ctx)
-	if err != nil {
-		return provider.Ref{}, err
-	}
-	var byID provider.Ref
-	for _, model := range models {
-		if model.String() == hint {
-			return model.Ref, nil
-		}
-		if model.Model == hint && byID.IsZero() {
-			byID = model.Ref
-		}
-	}
-	return byID, nil
+	return route
 }

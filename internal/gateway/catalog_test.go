@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -21,7 +22,7 @@ func TestRoute(t *testing.T) {
 	f := newFixture(t)
 	routed := func(category, picked string) string {
 		ref, _ := provider.ParseRef(picked)
-		route, err := f.catalog.Route(t.Context(), category, ref)
+		route, err := f.route(category, ref)
 		if err != nil {
 			return strings.TrimSpace(string(problem.From(err).Code) + " " + problem.From(err).Field)
 		}
@@ -62,13 +63,15 @@ func TestHint(t *testing.T) {
 	f.add("other", unusedURL, modelOf("acme", "shared", provider.Prices{}))
 	f.add("other", unusedURL, modelOf("aaa", "acme/shared", provider.Prices{}))
 	f.add("other", unusedURL, modelOf("router", "org/big", provider.Prices{}))
+	f.exec(`UPDATE models SET aliases = '{short}' WHERE provider = 'acme'`)
 	for hint, want := range map[string]string{
 		"shared": "default/shared", "acme/shared": "acme/shared", "org/big": "router/org/big", "router/org/big": "router/org/big",
-		"big": "", "acme/": "", "": "", "\x00": "",
+		"short": "acme/shared", "big": "", "acme/": "", "": "", "\x00": "",
 	} {
-		ref, err := f.catalog.Hint(t.Context(), hint)
+		plan, err := f.catalog.Plan(t.Context(), Ask{Category: "coding", Hint: hint})
 		f.ok(err)
-		same(t, hint, ref.String(), want)
+		same(t, hint, plan.Routes[0].Model.String(), cmp.Or(want, "router/org/big"))
+		same(t, hint+", and last", plan.Routes[len(plan.Routes)-1].Model.String(), "router/org/big")
 	}
 }
 

@@ -109,9 +109,18 @@ func (f *fixture) script(prices provider.Prices, replies ...scripted.Reply) *scr
 	return server
 }
 
+// route is the first of a plan.
+func (f *fixture) route(category string, picked provider.Ref) (Route, error) {
+	plan, err := f.catalog.Plan(f.Context(), Ask{UserID: f.userID, Category: category, Picked: picked})
+	if err != nil {
+		return Route{}, err
+	}
+	return plan.Routes[0], nil
+}
+
 func (f *fixture) call(text string) Call {
 	f.Helper()
-	route, err := f.catalog.Route(f.Context(), "coding", provider.Ref{})
+	route, err := f.route("coding", provider.Ref{})
 	f.ok(err)
 	return Call{
 		Route: route, UserID: f.userID, ConversationID: uuid.NewString(), MessageID: uuid.NewString(),

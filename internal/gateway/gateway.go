@@ -2,9 +2,11 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"glassbox/internal/gateway/openai"
 	"glassbox/internal/ledger"
 	"glassbox/internal/problem"
+	"glassbox/internal/provider"
 )
 
 // Gateway sends requests to providers. It is safe for concurrent use.
@@ -20,6 +23,7 @@ type Gateway struct {
 	store  *gatewaydb.Store
 	driver *openai.Driver
 	log    *slog.Logger
+	health health
 
 	mu sync.Mutex
 	// leased holds the ids of the ledger rows that this process has open.
@@ -33,11 +37,15 @@ func New(store *gatewaydb.Store, instanceID string, log *slog.Logger) *Gateway {
 
 // Call asks a route's model for one answer. The ids, which may be empty, Purpose and Category are for the ledger.
 type Call struct {
-	Route                                                Route
-	UserID, ConversationID, MessageID, Purpose, Category string
-	Messages                                             []llm.Message
-	// MaxOutputTokens is 0 to leave the cap to the provider.
+	Route                                                         Route
+	UserID, TokenID, ConversationID, MessageID, Purpose, Category string
+	Messages                                                      []llm.Message
+	// MaxOutputTokens is 0 to leave the cap to the model's settings, the budgets or the provider.
 	MaxOutputTokens int
+	llm.Options
+	// Hold, if set, is a reservation that was made for this call. UnreadTokens is input that it covered without seeing.
+	Hold         *Hold
+	UnreadTokens int
 }
 
 // Observer hears of a call as it goes, on the goroutine that called Chat. Any field may be nil.
@@ -47,6 +55,8 @@ type Observer struct {
 	Delta   func(llm.Delta)
 	// Retry is called before each wait.
 	Retry func(Retry)
+	// Failover is called by Ask.
+	Failover func(Failover)
 }
 
 // Retry announces a wait before the next request.
@@ -63,6 +73,10 @@ type Retry struct {
 type Answer struct {
 	llm.Result
 	Bill Bill
+	// Started says that there was output, after which no other request can take its place.
+	Started bool
+	// Model is the last that was asked.
+	Model provider.Ref
 }
 
 // Chat streams one answer to the observer, retrying only while there has been no output.
@@ -78,14 +92,14 @@ func (g *Gateway) Chat(ctx context.Context, call Call, observer Observer) (Answe
 	for attempt := 1; ; attempt++ {
 		result, outcome, err := g.request(ctx, call, attempt, observer)
 		spent.Add(billOf(outcome))
-		answer := Answer{result, spent}
+		answer := Answer{Result: result, Bill: spent, Started: outcome.FirstToken != nil || err == nil, Model: call.Route.Model.Ref}
 		answer.Cost = spent.Total()
 
 		failure, failed := errors.AsType[*llm.Error](err)
 		if !failed || !failure.Retryable || outcome.FirstToken != nil {
 			return answer, err
 		}
-		backoff, final := nextBackoff(failure, attempt, waited)
+		backoff, final := nextBackoff(failure, attempt, waited, call.Route.relieved)
 		if final != nil {
 			return answer, final
 		}
@@ -101,10 +115,18 @@ func (g *Gateway) Chat(ctx context.Context, call Call, observer Observer) (Answe
 	}
 }
 
+// Ask is Chat for the first model of a plan that answers. The call's own route is ignored.
+func (g *Gateway) Ask(ctx context.Context, plan Plan, call Call, observer Observer) (Answer, error) {
+	return g.Walk(plan, observer.Failover, func(route Route) (Answer, error) {
+		call.Route = route
+		return g.Chat(ctx, call, observer)
+	})
+}
+
 // unsendable says why the call must not go out.
 func (c Call) unsendable() error {
-	if c.Route.keyLost {
-		return keyLost(c.Route.Model.Provider)
+	if c.Route.unfit != nil {
+		return c.Route.unfit
 	}
 	return checkWindow(c.Route, c.Messages)
 }
@@ -116,32 +138,52 @@ func (g *Gateway) request(ctx context.Context, call Call, attempt int, observer 
 	}
 	ledgerCtx, release := outlast(ctx, ledgerGrace)
 	defer release()
-	id := g.lease()
-	defer g.endLease(id)
-	if err := g.openRow(ledgerCtx, id, call, attempt); err != nil {
-		if ctx.Err() != nil {
-			return llm.Result{}, ledger.Outcome{Unserved: true}, ctx.Err()
-		}
+	id, granted, err := g.openRow(ledgerCtx, call, attempt)
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		return llm.Result{}, ledger.Outcome{Unserved: true}, ctx.Err()
+	case problem.Is(err, problem.BudgetExceeded):
+		return llm.Result{}, ledger.Outcome{Unserved: true}, &llm.Error{Code: llm.CodeBudget, Message: problem.From(err).Message}
+	default:
 		g.log.Error("open a ledger row", "error", err)
 		return llm.Result{}, ledger.Outcome{Unserved: true}, &llm.Error{
 			Code: string(problem.Internal), Message: "Glassbox could not record the request in its ledger, so it did not send it.",
 		}
 	}
-	result, outcome, err := g.send(ctx, call, observer)
+	if ctx.Err() != nil {
+		g.Release(ctx, &Hold{id: id})
+		return llm.Result{}, ledger.Outcome{Unserved: true}, ctx.Err()
+	}
+	defer g.endLease(id)
+	result, outcome, err := g.send(ctx, call, granted, observer)
 	g.closeRow(ledgerCtx, id, outcome)
 	return result, outcome, err
 }
 
+// outgoing is the call as its model's settings complete it, without what other models wanted replayed.
+func (c Call) outgoing(outputCap int) llm.Request {
+	model := c.Route.Model
+	request := llm.Request{Model: model.Model, Messages: slices.Clone(c.Messages), MaxOutputTokens: outputCap, Options: c.Options}
+	request.Temperature, request.ReasoningEffort = cmp.Or(c.Temperature, model.Temperature), cmp.Or(c.ReasoningEffort, model.ReasoningEffort)
+	for i, message := range request.Messages {
+		if message.Replay != nil && message.Replay.Model != model.String() {
+			request.Messages[i].Replay = nil
+		}
+	}
+	return request
+}
+
 // send runs the driver and works out what the ledger should say.
-func (g *Gateway) send(ctx context.Context, call Call, observer Observer) (llm.Result, ledger.Outcome, error) {
+func (g *Gateway) send(ctx context.Context, call Call, granted grant, observer Observer) (llm.Result, ledger.Outcome, error) {
 	if observer.Sending != nil {
 		observer.Sending()
 	}
 	var outcome ledger.Outcome
 	watched, wire := watch(ctx)
-	request := llm.Request{Model: call.Route.Model.Model, Messages: call.Messages, MaxOutputTokens: call.MaxOutputTokens}
-	started := time.Now()
-	result, err := g.driver.Stream(watched, *call.Route.endpoint, request, func(delta llm.Delta) {
+	started, deltas, outputBytes := time.Now(), 0, 0
+	result, err := g.driver.Stream(watched, *call.Route.endpoint, call.outgoing(granted.outputCap), func(delta llm.Delta) {
+		deltas, outputBytes = deltas+1, outputBytes+len(delta.Text)+len(delta.Reasoning)
 		if outcome.FirstToken == nil {
 			outcome.FirstToken = new(time.Since(started))
 		}
@@ -149,7 +191,10 @@ func (g *Gateway) send(ctx context.Context, call Call, observer Observer) (llm.R
 			observer.Delta(delta)
 		}
 	})
-	outcome.Latency = new(time.Since(started))
+	outcome.Latency, result.Incomplete = new(time.Since(started)), granted.explain(result)
+	if result.Replay != nil {
+		result.Replay.Model = call.Route.Model.String()
+	}
 	if usage := result.Usage; usage != nil {
 		outcome.Tokens = &ledger.Tokens{Input: usage.Input, Output: usage.Output, CacheRead: usage.CacheRead, CacheWrite: usage.CacheWrite}
 	}
@@ -170,6 +215,10 @@ func (g *Gateway) send(ctx context.Context, call Call, observer Observer) (llm.R
 		// A request that was sent and then met silence may have been served, and billed, all the same.
 		silence := failure.Code == llm.CodeUnreachable || failure.Code == llm.CodeTimeout
 		outcome.Unserved = nothingBack && (wire.turnedAway() || !silence)
+	}
+	if outcome.Cost == nil && !outcome.Unserved {
+		// A delta holds at least one token, and a token about three bytes.
+		outcome.Estimate = call.estimate(max(deltas, outputBytes/3), granted.Most)
 	}
 	return result, outcome, err
 }

@@ -103,7 +103,7 @@ func TestBackoff(t *testing.T) {
 		{attempt: 1, asked: 24 * time.Hour, final: "a wait of 24 hours"},
 	} {
 		for range 50 {
-			backoff, final := nextBackoff(&llm.Error{Message: "Busy", RetryAfter: tc.asked}, tc.attempt, tc.waited)
+			backoff, final := nextBackoff(&llm.Error{Message: "Busy", RetryAfter: tc.asked}, tc.attempt, tc.waited, false)
 			if backoff < tc.least || backoff > tc.most || (final == nil) != (tc.final == "") || final != nil && !strings.Contains(final.Message, tc.final) {
 				t.Fatalf("%+v: got %v, %v", tc, backoff, final)
 			}

@@ -53,7 +53,7 @@ func (c *Catalog) endpoint(p provider.Provider) (llm.Endpoint, bool) {
 	return endpoint, err == nil
 }
 
-func keyLost(name string) error {
+func keyLost(name string) *llm.Error {
 	return &llm.Error{Code: llm.CodeAuth, Message: fmt.Sprintf(
 		"The API key of %s was lost when the server's secret key changed. An admin can enter it again on the Providers page.", name)}
 }

@@ -47,12 +47,30 @@ func (g *Gateway) endLease(id string) {
 	delete(g.leased, id)
 }
 
-func (g *Gateway) openRow(ctx context.Context, id string, call Call, attempt int) error {
-	request := ledger.Request{
-		ID: id, UserID: call.UserID, ConversationID: call.ConversationID, MessageID: call.MessageID,
-		Purpose: call.Purpose, Category: call.Category, Model: call.Route.Model.Ref, Attempt: attempt,
+func (c Call) request(id string, attempt int) ledger.Request {
+	return ledger.Request{
+		ID: id, UserID: c.UserID, TokenID: c.TokenID, ConversationID: c.ConversationID, MessageID: c.MessageID,
+		Purpose: c.Purpose, Category: c.Category, Model: c.Route.Model.Ref, Attempt: attempt,
 	}
-	return db.Persist(ctx, func() error { return g.store.OpenRequest(ctx, request) })
+}
+
+// openRow returns a leased row for one request: the call's hold, if that covers it, and otherwise a new one.
+func (g *Gateway) openRow(ctx context.Context, call Call, attempt int) (id string, granted grant, err error) {
+	hold := call.Hold
+	if hold != nil && hold.id != "" && hold.model == call.Route.Model.Ref {
+		if call.inputBound() <= hold.grant.inputBound {
+			id, hold.id = hold.id, ""
+			return id, hold.grant, nil
+		}
+		g.Release(ctx, hold)
+	}
+	id = g.lease()
+	if err = db.Persist(ctx, func() error { return g.store.OpenRequest(ctx, call.request(id, attempt), call.reserve(&granted)) }); err != nil {
+		g.endLease(id)
+		return "", granted, err
+	}
+	g.Release(ctx, hold)
+	return id, granted, nil
 }
 
 // closeRow only logs a failure: the answer is still good, and a sweep will close the row.

@@ -16,12 +16,19 @@ const (
 	ownPatience = 15 * time.Second
 	// askedPatience bounds it when the provider says how long to wait.
 	askedPatience = 2 * time.Minute
+	// A model gets less of both where another can answer.
+	relievedAttempts = 2
+	relievedPatience = 5 * time.Second
 )
 
 // nextBackoff says how long to wait after a retryable failure, or else gives the error that ends the call.
-func nextBackoff(failure *llm.Error, attempt int, waited time.Duration) (time.Duration, *llm.Error) {
+func nextBackoff(failure *llm.Error, attempt int, waited time.Duration, relieved bool) (time.Duration, *llm.Error) {
 	backoff := failure.RetryAfter
 	switch {
+	case relieved && backoff > relievedPatience:
+		return 0, withNote(failure, "The provider asks for a wait of %s.", spoken(backoff))
+	case relieved && attempt >= relievedAttempts:
+		return 0, failure
 	case backoff > askedPatience-waited:
 		return 0, withNote(failure, "The provider asks for a wait of %s, and Glassbox waits at most %s in all for one reply. Try again later.",
 			spoken(backoff), spoken(askedPatience))

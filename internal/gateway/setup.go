@@ -48,11 +48,11 @@ func (s *Setup) Providers(ctx context.Context) ([]provider.Provider, error) {
 // Default is the model that a new conversation uses, or zero if there is none.
 func (s *Setup) Default(ctx context.Context) (provider.Ref, error) {
 	models := s.catalog.environment.Models
-	routed, err := s.store.Routed(ctx, provider.Categories()[0])
-	if err == nil {
-		models = routed.Models
-	} else if !problem.Is(err, problem.NotFound) {
+	chain, err := s.store.Chain(ctx, provider.Categories()[0])
+	if err != nil {
 		return provider.Ref{}, err
+	} else if len(chain) > 0 {
+		models = chain[0].Models
 	}
 	if len(models) == 0 {
 		return provider.Ref{}, nil
@@ -132,6 +132,8 @@ func (s *Setup) List(ctx context.Context, p provider.Provider) ([]llm.ListedMode
 // Test proves a key and a model, stored or not, with one short completion. It goes in the ledger
 // under the user, and is not retried: a person is waiting. Its error is an *llm.Error.
 func (s *Setup) Test(ctx context.Context, userID string, p provider.Provider, model provider.Model) error {
+	// A provider is tested before it is enabled again.
+	p.Disabled = false
 	call := Call{
 		Route: s.catalog.route(p, model, ""), UserID: userID, Purpose: ledger.PurposeTest,
 		Messages: []llm.Message{{Role: "user", Text: "Reply with the word OK."}}, MaxOutputTokens: testOutputTokens,

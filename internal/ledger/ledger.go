@@ -22,10 +22,11 @@ const (
 
 // Why a request was made.
 const (
-	PurposeChat    = "chat"
-	PurposeTitle   = "title"
-	PurposeSummary = "summary"
-	PurposeTest    = "test"
+	PurposeChat      = "chat"
+	PurposeTitle     = "title"
+	PurposeSummary   = "summary"
+	PurposeEmbedding = "embedding"
+	PurposeTest      = "test"
 )
 
 // The codes of incomplete rows that no provider caused.
@@ -38,8 +39,10 @@ const (
 
 // Request is what is known before a request is sent. The ids that it refers to may be empty.
 type Request struct {
-	ID             string
-	UserID         string
+	ID     string
+	UserID string
+	// TokenID is that of the API token behind it, if one is.
+	TokenID        string
 	ConversationID string
 	MessageID      string
 	Purpose        string
@@ -47,6 +50,8 @@ type Request struct {
 	Model          provider.Ref
 	// Attempt counts from 1.
 	Attempt int
+	// Direct marks a request that a browser made with its own key, and reported.
+	Direct bool
 }
 
 // Tokens counts what a request used. No token is in two fields.
@@ -62,6 +67,8 @@ type Outcome struct {
 	Tokens   *Tokens
 	// Cost is in US dollars.
 	Cost *decimal.Decimal
+	// Estimate is what it counts as where it was served at an unknown cost and its model has a price.
+	Estimate *decimal.Decimal
 	// Latency runs from sending to the end, and FirstToken from sending to the first output.
 	Latency, FirstToken *time.Duration
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 )
 
 // Code is the machine-readable kind of a problem, as the API reports it.
@@ -57,6 +58,8 @@ type Error struct {
 	Message string
 	// Field names the input at fault, if one is.
 	Field string
+	// RetryAfter is how long to wait before trying again, if that is known.
+	RetryAfter time.Duration
 	// Cause is for the log only.
 	Cause error
 }

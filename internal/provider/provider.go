@@ -11,7 +11,19 @@ import (
 // EnvironmentName is the name of the provider that the GLASSBOX_PROVIDER variables describe.
 const EnvironmentName = "default"
 
-// Categories lists the task categories. The first is the one that a new conversation starts with.
+// EmbeddingCategory is the category of requests for embeddings. No chat uses it.
+const EmbeddingCategory = "embedding"
+
+// Kind is the wire format that a provider speaks.
+type Kind string
+
+// The kinds.
+const (
+	OpenAI    Kind = "openai"
+	Anthropic Kind = "anthropic"
+)
+
+// Categories lists the task categories that every instance has. The first is the one that a new conversation starts with.
 func Categories() []string {
 	return []string{"coding", "reasoning", "mini", "summarize", "realtime"}
 }
@@ -26,7 +38,11 @@ type Provider struct {
 	SealedKey []byte
 	// KeyLost says that the API key went with an earlier secret key, and must be entered again.
 	KeyLost bool
-	Models  []Model
+	// Kind is OpenAI if empty.
+	Kind Kind
+	// Disabled keeps every request away from it.
+	Disabled bool
+	Models   []Model
 }
 
 // Model finds one of the provider's models by its id.
@@ -68,7 +84,21 @@ type Model struct {
 	// ContextWindow is in tokens, or 0 if unknown.
 	ContextWindow int
 	TakesImages   Ability
-	Prices        Prices
+	TakesTools    Ability
+	// Embeds marks a model for embeddings, which no picker offers.
+	Embeds bool
+	Prices Prices
+	// PriceSource says where the prices came from, and PricedAt when.
+	PriceSource string
+	PricedAt    time.Time
+	// MaxOutputTokens, Temperature and ReasoningEffort are sent where set, unless the request has its own.
+	MaxOutputTokens int
+	Temperature     *float64
+	ReasoningEffort string
+	// Aliases are further names that the API knows it by.
+	Aliases []string
+	// ClosedTo lists the roles that may not use it.
+	ClosedTo []string
 	// StuckAfter is how long a reply may make no progress before it is called stuck, and
 	// FirstTokenAfter is the same for its first token. Zero leaves each to the server's default.
 	StuckAfter, FirstTokenAfter time.Duration

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -19,11 +20,14 @@ var errRunaway = errors.New("the reply is too long")
 // asker gets one reply from its model.
 type asker struct {
 	runner *Runner
-	lease  chat.Lease
-	reply  reply
+	job    *job
+	reply  *reply
 	pen    *live.Pen
 	pulse  *pulse
 
+	// route leads to the model being tried, and summary is the widest made so far.
+	route   gateway.Route
+	summary *chat.Summary
 	// written counts the output's bytes, and retries the attempts that failed.
 	written, retries int
 	// earlier is what the requests before the last have cost, those for summaries too.
@@ -32,15 +36,36 @@ type asker struct {
 	allowance chat.Allowance
 }
 
-// ask streams the model's answer into the log. A context that the provider refuses is sent again with less:
-// without its images, with its files cut, or, once, compacted.
-func (a *asker) ask(ctx context.Context, history []*chat.Message) (answer gateway.Answer, err error) {
+// ask streams the answer of the first model that gives one into the log.
+func (a *asker) ask(ctx context.Context) (gateway.Answer, error) {
 	defer a.pulse.stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	whole := pastOf(history, nil)
-	a.allowance = firstAllowance(a.reply.route.Model, whole)
-	past, err := a.fit(ctx, whole)
+	plan := a.reply.plan.Preferring(pastOf(a.job.history, nil).needs())
+	return a.runner.gateway.Walk(plan, a.failover, func(route gateway.Route) (gateway.Answer, error) {
+		a.route, a.earlier = route, gateway.Bill{}
+		a.pulse.use(route.Model)
+		return a.askModel(ctx, cancel)
+	})
+}
+
+func (a *asker) failover(f gateway.Failover) {
+	from, to := f.From.Model, f.To.Model
+	a.update(chat.Frame{Failover: &chat.Failover{
+		FromProvider: from.Provider, FromModel: from.Model, ToProvider: to.Provider, ToModel: to.Model,
+		Code: f.Code, Reason: chat.Clean(f.Reason), Why: f.To.Why, Retries: a.retries,
+	}})
+	if a.reply == a.job.replies[0] {
+		a.pen.Write(chat.Update(chat.Change{Model: chat.To(chat.Optional(to.String()))}))
+	}
+}
+
+// askModel fits the context to one model. What its provider refuses is sent again with less:
+// without its images, with its files cut, or, once, compacted.
+func (a *asker) askModel(ctx context.Context, cancel context.CancelCauseFunc) (answer gateway.Answer, err error) {
+	whole := pastOf(a.job.history, nil)
+	a.allowance = firstAllowance(a.route.Model, whole)
+	past, err := a.fit(ctx, pastOf(whole.messages, cmp.Or(a.summary, whole.summary)))
 	for compacted := false; err == nil; {
 		a.earlier.Add(answer.Bill)
 		answer = gateway.Answer{}
@@ -90,17 +115,12 @@ func (a *asker) retry(retry gateway.Retry) {
 	a.update(chat.Frame{Retry: &chat.Retry{Attempt: a.retries, BackoffMS: retry.Backoff.Milliseconds(), Reason: chat.Clean(retry.Reason)}})
 }
 
-func (a *asker) call(route gateway.Route, purpose, category string, messages []llm.Message) gateway.Call {
-	return gateway.Call{
-		Route: route, UserID: a.lease.OwnerID, ConversationID: a.lease.ConversationID, MessageID: a.reply.ID,
-		Purpose: purpose, Category: category, Messages: messages,
-	}
-}
-
 func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past past, notes []string) (gateway.Answer, error) {
 	messages := past.prompt()
 	a.update(chat.Frame{Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages), Files: past.allowance, Notes: notes}})
-	return a.runner.gateway.Chat(ctx, a.call(a.reply.route, ledger.PurposeChat, a.reply.Category, messages), gateway.Observer{
+	call := a.job.call(a.reply, ledger.PurposeChat, a.reply.Category, messages)
+	call.Route, call.Hold = a.route, a.reply.hold
+	return a.runner.gateway.Chat(ctx, call, gateway.Observer{
 		Sending: a.pulse.sending,
 		Retry:   a.retry,
 		Delta: func(delta llm.Delta) {

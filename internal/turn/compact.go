@@ -37,7 +37,7 @@ const (
 
 // fit compacts a past that nears the model's window, where that is known.
 func (a *asker) fit(ctx context.Context, p past) (past, error) {
-	window := a.reply.route.Model.ContextWindow
+	window := a.route.Model.ContextWindow
 	fits := func(p past) bool { return p.tokens()+a.reserve(p, window) <= window*compactAt/100 }
 	if window == 0 || fits(p) {
 		return p, nil
@@ -48,24 +48,29 @@ func (a *asker) fit(ctx context.Context, p past) (past, error) {
 	}
 	var made *chat.Summary
 	err := db.Persist(ctx, func() (err error) {
-		made, err = a.runner.store.SummaryBelow(ctx, a.lease, string(a.reply.ParentID))
+		made, err = a.runner.store.SummaryBelow(ctx, a.job.lease, string(a.reply.ParentID))
 		return err
 	})
 	if err != nil {
 		return p, err
 	}
 	if shorter := pastOf(p.messages, made); made != nil && shorter.summary == made && fits(shorter) {
-		a.update(chat.Frame{Summary: made})
+		a.adopt(made)
 		return shorter, nil
 	}
 	return a.compact(ctx, p, window)
+}
+
+func (a *asker) adopt(summary *chat.Summary) {
+	a.summary = summary
+	a.update(chat.Frame{Summary: summary})
 }
 
 // shrink compacts a past that the provider has refused as too long, whatever was thought of its window.
 func (a *asker) shrink(ctx context.Context, p past, refusal error) (past, error) {
 	a.retry(gateway.Retry{Code: llm.CodeOverflow, Reason: refusal.Error()})
 	window := p.tokens() * 2 / 3
-	if known := a.reply.route.Model.ContextWindow; known > 0 {
+	if known := a.route.Model.ContextWindow; known > 0 {
 		window = min(window, known)
 	}
 	return a.compact(ctx, p, max(window, smallestWindow))
@@ -73,17 +78,21 @@ func (a *asker) shrink(ctx context.Context, p past, refusal error) (past, error)
 
 func (a *asker) tooLong(p past) error {
 	limit := "more than it takes"
-	if window := a.reply.route.Model.ContextWindow; window > 0 {
+	if window := a.route.Model.ContextWindow; window > 0 {
 		limit = fmt.Sprintf("and its window is %d", window)
 	}
 	return &llm.Error{Code: codeTooLong, Message: fmt.Sprintf(
 		"This one message is too big for %s: about %d tokens, %s. Edit it to be shorter, or retry with a model that has a larger window.",
-		a.reply.route.Model.Ref, p.latest().tokens(), limit)}
+		a.route.Model.Ref, p.latest().tokens(), limit)}
 }
 
 // compact summarises all but the latest messages. A summary request that overflows shows the window to be smaller.
 func (a *asker) compact(ctx context.Context, p past, window int) (past, error) {
-	route, err := a.runner.sideRoute(ctx, "summarize", a.reply.Message)
+	// The reservation was for the context as it stood, and would crowd the summary out.
+	a.runner.gateway.Release(ctx, a.reply.hold)
+	answering := *a.reply.Message
+	answering.Provider, answering.Model = a.route.Model.Provider, a.route.Model.Model
+	plan, err := a.runner.sidePlan(ctx, a.job.lease.OwnerID, "summarize", &answering)
 	if err != nil {
 		return p, err
 	}
@@ -92,7 +101,7 @@ func (a *asker) compact(ctx context.Context, p past, window int) (past, error) {
 		if len(older) == 0 {
 			return p, nil
 		}
-		text, err := a.summarise(ctx, route, p.summary, older, window)
+		summary, err := a.summarise(ctx, plan, p.summary, older, window)
 		if overflowed(err) && window/2 >= smallestWindow {
 			window /= 2
 			continue
@@ -101,24 +110,24 @@ func (a *asker) compact(ctx context.Context, p past, window int) (past, error) {
 		} else if err != nil {
 			return p, err
 		}
-		summary := &chat.Summary{Covers: older[len(older)-1].Depth + 1, Text: text, Model: route.Model.String()}
-		a.update(chat.Frame{Summary: summary})
+		a.adopt(summary)
 		return pastOf(p.messages, summary), nil
 	}
 }
 
 // summarise folds the messages into the summary so far, as much at a time as the summariser takes.
-func (a *asker) summarise(ctx context.Context, route gateway.Route, before *chat.Summary, messages []*chat.Message, window int) (summary string, err error) {
-	if own := route.Model.ContextWindow; own > 0 {
+func (a *asker) summarise(ctx context.Context, plan gateway.Plan, before *chat.Summary, messages []*chat.Message, window int) (*chat.Summary, error) {
+	if own := plan.Routes[0].Model.ContextWindow; own > 0 {
 		window = min(window, own)
 	}
+	summary := &chat.Summary{Covers: messages[len(messages)-1].Depth + 1}
 	if before != nil {
-		summary = before.Text
+		summary.Text = before.Text
 	}
 	// The files add at most one request.
 	older, err := a.withFiles(ctx, past{messages: messages}, chat.Allowance{Tokens: window * excerptShare / 100, NoImages: chat.TextOnlyModel})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	var transcript strings.Builder
 	for _, message := range older.dialogue() {
@@ -127,16 +136,16 @@ func (a *asker) summarise(ctx context.Context, route gateway.Route, before *chat
 	limit := min(window*summaryShare/100, maxSummaryTokens)
 	for rest := transcript.String(); rest != ""; {
 		excerpt := firstTokens(rest, window*excerptShare/100)
-		if rest = rest[len(excerpt):]; summary != "" {
-			excerpt = "Summary so far: " + summary + "\n\n" + excerpt
+		if rest = rest[len(excerpt):]; summary.Text != "" {
+			excerpt = "Summary so far: " + summary.Text + "\n\n" + excerpt
 		}
-		call := a.call(route, ledger.PurposeSummary, "summarize", []llm.Message{
+		call := a.job.call(a.reply, ledger.PurposeSummary, "summarize", []llm.Message{
 			{Role: "system", Text: fmt.Sprintf(summaryInstruction, limit/2)}, {Role: "user", Text: excerpt},
 		})
 		// The rest is room for a model that reasons first.
 		call.MaxOutputTokens = max(limit, min(window/4, 4*maxSummaryTokens))
 		var text strings.Builder
-		answer, err := a.runner.gateway.Chat(ctx, call, gateway.Observer{
+		answer, err := a.runner.gateway.Ask(ctx, plan, call, gateway.Observer{
 			Sending: func() { a.pulse.await(chat.OnSummary) },
 			Retry:   a.retry,
 			Delta: func(delta llm.Delta) {
@@ -146,10 +155,11 @@ func (a *asker) summarise(ctx context.Context, route gateway.Route, before *chat
 			},
 		})
 		if a.earlier.Add(answer.Bill); err != nil {
-			return "", err
+			return nil, err
 		}
-		if summary = firstTokens(chat.Clean(strings.TrimSpace(text.String())), limit); summary == "" {
-			return "", &llm.Error{Code: llm.CodeProviderError, Retryable: true, Message: route.Model.String() + " gave an empty summary."}
+		summary.Text, summary.Model = firstTokens(chat.Clean(strings.TrimSpace(text.String())), limit), answer.Model.String()
+		if summary.Text == "" {
+			return nil, &llm.Error{Code: llm.CodeProviderError, Retryable: true, Message: summary.Model + " gave an empty summary."}
 		}
 	}
 	return summary, nil

@@ -58,7 +58,7 @@ func (a *asker) furnish(ctx context.Context, p past) (past, error) {
 		return p, nil
 	}
 	allowance := a.allowance
-	if window := a.reply.route.Model.ContextWindow; window > 0 {
+	if window := a.route.Model.ContextWindow; window > 0 {
 		allowance.Tokens = min(allowance.Tokens, max(0, window*compactAt/100-p.words()))
 	}
 	return a.withFiles(ctx, p, allowance)
@@ -66,7 +66,7 @@ func (a *asker) furnish(ctx context.Context, p past) (past, error) {
 
 func (a *asker) withFiles(ctx context.Context, p past, allowance chat.Allowance) (furnished past, err error) {
 	err = db.Persist(ctx, func() (err error) {
-		furnished, err = a.runner.readFiles(ctx, a.lease.OwnerID, p, allowance, true)
+		furnished, err = a.runner.readFiles(ctx, a.job.lease.OwnerID, p, allowance, true)
 		return err
 	})
 	return furnished, err
@@ -96,7 +96,7 @@ func (r *Runner) readFiles(ctx context.Context, ownerID string, p past, allowanc
 func (a *asker) refusesImages(err error) bool {
 	failure, failed := errors.AsType[*llm.Error](err)
 	return failed && (failure.Code == llm.CodeRejected ||
-		failure.Code == llm.CodeProviderError && a.reply.route.Model.TakesImages == provider.Unknown)
+		failure.Code == llm.CodeProviderError && a.route.Model.TakesImages == provider.Unknown)
 }
 
 // cutFiles lowers the allowance after an overflow: to the window that the provider named, or else to a third.

@@ -26,7 +26,7 @@ func (j *job) open(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, req R
 	first := j.replies[0]
 	change := chat.Change{
 		CurrentLeafID: chat.To(chat.Optional(first.ID)), Category: chat.To(first.Category),
-		Model: chat.To(chat.Optional(first.route.Model.String())), ErrorCode: chat.To[chat.Optional](""),
+		Model: chat.To(chat.Optional(first.plan.Routes[0].Model.String())), ErrorCode: chat.To[chat.Optional](""),
 	}
 	if tx.Conversation.Archived {
 		change.Archived = chat.To(false)
@@ -93,7 +93,7 @@ func (j *job) displace(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, s
 	if err := cutOff(ctx, tx, viewer.Name+" stopped the reply, to retry it."); err != nil {
 		return "", err
 	}
-	return latest.ID, tx.Audit(ctx, viewer, chat.Retried, next.route.Model.String())
+	return latest.ID, tx.Audit(ctx, viewer, chat.Retried, next.plan.Routes[0].Model.String())
 }
 
 func (j *job) leaveForOperator(ctx context.Context, tx *chatdb.Tx, req Request) error {

@@ -45,6 +45,9 @@ func (p *pulse) await(on chat.Wait) {
 	})
 }
 
+// use takes up the thresholds of the model that is being tried.
+func (p *pulse) use(model provider.Model) { p.update(func() { p.model = model }) }
+
 // beat is progress that changes no status.
 func (p *pulse) beat() { p.update(func() { p.started, p.lastProgress = true, time.Now() }) }
 

@@ -21,15 +21,27 @@ import (
 type job struct {
 	turn    chat.Turn
 	lease   chat.Lease
-	replies []reply
+	replies []*reply
+	tokenID string
+	// history leads to the replies. It is nil until it has been read.
+	history []*chat.Message
 	// written says that there are replies to run, and that only the commit was left to do.
 	written bool
 }
 
-// reply is one of a turn's replies, as it was stored, with the way to its model.
+// reply is one of a turn's replies, as it was stored, with the models that may give it.
 type reply struct {
 	*chat.Message
-	route gateway.Route
+	plan gateway.Plan
+	// hold is its first reservation, under a budget.
+	hold *gateway.Hold
+}
+
+func (j *job) call(about *reply, purpose, category string, messages []llm.Message) gateway.Call {
+	return gateway.Call{
+		UserID: j.lease.OwnerID, TokenID: j.tokenID, ConversationID: j.lease.ConversationID, MessageID: about.ID,
+		Purpose: purpose, Category: category, Messages: messages,
+	}
 }
 
 // runIfStored settles a start whose commit was in doubt.
@@ -40,6 +52,7 @@ func (r *Runner) runIfStored(j job) {
 		return err
 	})
 	if err != nil || len(running) == 0 {
+		r.releaseHolds(j)
 		r.busy.Done()
 		return
 	}
@@ -52,9 +65,10 @@ func (r *Runner) run(j job) {
 	defer r.release(j.lease)
 	defer cancel(nil)
 
-	var history []*chat.Message
 	historyErr := db.Persist(ctx, func() (err error) {
-		history, err = r.store.Context(ctx, j.lease, string(j.replies[0].ParentID))
+		if j.history == nil {
+			j.history, err = r.store.Context(ctx, j.lease, string(j.replies[0].ParentID))
+		}
 		return err
 	})
 	pen := r.writer.Pen(j.lease, cancel)
@@ -71,17 +85,18 @@ func (r *Runner) run(j job) {
 			defer r.contain(j.lease, cancel)
 			answer, err := gateway.Answer{}, historyErr
 			if err == nil {
-				a := asker{runner: r, lease: j.lease, reply: reply, pen: pen, pulse: voices.pulse(i, reply.route.Model)}
-				answer, err = a.ask(ctx, history)
+				a := asker{runner: r, job: &j, reply: reply, pen: pen, pulse: voices.pulse(i, reply.plan.Routes[0].Model)}
+				answer, err = a.ask(ctx)
 				voices.leave(i)
 			}
+			r.gateway.Release(ctx, reply.hold)
 			if flushErr := pen.Flush(r.recording); flushErr != nil {
 				err = flushErr
 			} else if ctx.Err() != nil && err != nil {
 				err = context.Cause(ctx)
 			}
 			if conversation, ended := r.end(j.lease, reply.ID, answer, err); ended != nil && titled.CompareAndSwap(false, true) {
-				r.title(conversation, append(slices.Clip(history), ended))
+				r.title(conversation, j.tokenID, append(slices.Clip(j.history), ended))
 			}
 		})
 	}

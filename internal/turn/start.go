@@ -59,6 +59,10 @@ type Request struct {
 	Category string
 	// Model is zero to follow the category.
 	Model provider.Ref
+	// Hint names a model to try ahead of the category's chain.
+	Hint string `json:",omitempty"`
+	// TokenID is that of the API token behind the request, if one is.
+	TokenID string `json:"-"`
 	// Rivals each answer too, beside Model.
 	Rivals []provider.Ref
 	// Supervised opens the conversation to operators. False never closes one.
@@ -109,6 +113,7 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 	case started.written && problem.Is(err, problem.Unavailable):
 		go r.runIfStored(started)
 	default:
+		r.releaseHolds(started)
 		r.busy.Done()
 	}
 	if err == nil {
@@ -128,25 +133,31 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 }
 
 func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (job, error) {
-	j := job{turn: chat.Turn{ID: chatdb.NewID(), Key: req.Key}}
+	j := job{turn: chat.Turn{ID: chatdb.NewID(), Key: req.Key}, tokenID: req.TokenID}
 	if req.Key != "" {
 		j.turn.Digest = req.digest()
 	}
-	category, err := r.category(ctx, viewer, req)
+	category, ownerID, err := r.setting(ctx, viewer, req)
 	if err != nil {
 		return j, err
 	}
 	for _, model := range append([]provider.Ref{req.Model}, req.Rivals...) {
-		route, err := r.catalog.Route(ctx, category, model)
+		plan, err := r.catalog.Plan(ctx, gateway.Ask{UserID: ownerID, Category: category, Picked: model, Hint: req.Hint})
 		if err != nil {
 			return j, err
 		}
+		route := plan.Routes[0]
 		message := &chat.Message{ID: chatdb.NewID(), Role: chat.Assistant, Details: chat.Details{Compared: len(req.Rivals) > 0, Route: chat.Route{
 			Category: category, Provider: route.Model.Provider, Model: route.Model.Model, Picked: !model.IsZero(), Pick: model.String(), Why: route.Why,
 		}}}
-		j.replies, j.turn.ReplyIDs = append(j.replies, reply{message, route}), append(j.turn.ReplyIDs, message.ID)
+		j.replies, j.turn.ReplyIDs = append(j.replies, &reply{Message: message, plan: plan}), append(j.turn.ReplyIDs, message.ID)
 	}
-	write := func(tx *chatdb.Tx) error { return j.open(ctx, tx, viewer, req) }
+	write := func(tx *chatdb.Tx) error {
+		if err := j.open(ctx, tx, viewer, req); err != nil {
+			return err
+		}
+		return r.allow(ctx, tx, &j, req.Action != Replace)
+	}
 	switch {
 	case req.ConversationID == "":
 		err = r.publish(r.store.Create(ctx, viewer, write))
@@ -158,19 +169,31 @@ func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (jo
 	return j, err
 }
 
-func (r *Runner) category(ctx context.Context, viewer chat.Viewer, req Request) (string, error) {
-	if req.Category != "" || req.ConversationID == "" {
-		return cmp.Or(req.Category, provider.Categories()[0]), nil
+// setting is a request's category, and the owner whose turn it is.
+func (r *Runner) setting(ctx context.Context, viewer chat.Viewer, req Request) (category, ownerID string, err error) {
+	if req.ConversationID == "" || req.Category != "" && req.Action != Replace {
+		return cmp.Or(req.Category, provider.Categories()[0]), viewer.ID, nil
 	}
 	conversation, err := r.store.Conversation(ctx, viewer, req.ConversationID)
-	return cmp.Or(conversation.Category, provider.Categories()[0]), err
+	if err != nil || req.Category != "" || slices.Contains(provider.Categories(), conversation.Category) {
+		return cmp.Or(req.Category, conversation.Category), conversation.OwnerID, err
+	}
+	// An admin may have removed it since.
+	categories, err := r.catalog.Categories(ctx)
+	return categories[max(0, slices.Index(categories, conversation.Category))], conversation.OwnerID, err
 }
 
-// sideRoute is the route for work about a reply, like its title. Someone who picked a model has chosen who reads their text.
-func (r *Runner) sideRoute(ctx context.Context, category string, reply *chat.Message) (gateway.Route, error) {
-	var picked provider.Ref
+// sidePlan is the plan for work about a reply, like its title. Someone who picked a model has chosen who reads their text.
+func (r *Runner) sidePlan(ctx context.Context, ownerID, category string, reply *chat.Message) (gateway.Plan, error) {
+	ask, answering := gateway.Ask{UserID: ownerID, Category: category}, provider.Ref{Provider: reply.Provider, Model: reply.Model}
 	if reply.Picked {
-		picked = provider.Ref{Provider: reply.Provider, Model: reply.Model}
+		ask.Picked = answering
 	}
-	return r.catalog.Route(ctx, category, picked)
+	plan, err := r.catalog.Plan(ctx, ask)
+	if problem.Is(err, problem.Unavailable) && !reply.Picked {
+		// The category has no model of its own.
+		ask.Picked = answering
+		return r.catalog.Plan(ctx, ask)
+	}
+	return plan, err
 }

@@ -48,7 +48,7 @@ func firstRunes(text string, count int) string {
 }
 
 // title replaces the draft title after the first reply on a path. If the model gives none, the draft stays.
-func (r *Runner) title(conversation chat.Conversation, path []*chat.Message) {
+func (r *Runner) title(conversation chat.Conversation, tokenID string, path []*chat.Message) {
 	first, reply := path[0], path[len(path)-1]
 	answeredBefore := slices.ContainsFunc(path[:len(path)-1], func(m *chat.Message) bool {
 		return m.Role == chat.Assistant && m.Outcome == chat.Complete
@@ -58,7 +58,7 @@ func (r *Runner) title(conversation chat.Conversation, path []*chat.Message) {
 	}
 	ctx, cancel := context.WithTimeout(r.working, titleTimeout)
 	defer cancel()
-	title, err := r.askTitle(ctx, conversation, first, reply)
+	title, err := r.askTitle(ctx, conversation, tokenID, first, reply)
 	if err == nil && title != "" {
 		err = r.publish(r.store.Change(ctx, chat.Viewer{ID: conversation.OwnerID}, conversation.ID, func(tx *chatdb.Tx) error {
 			if tx.Conversation.Title == conversation.Title {
@@ -73,17 +73,17 @@ func (r *Runner) title(conversation chat.Conversation, path []*chat.Message) {
 	}
 }
 
-func (r *Runner) askTitle(ctx context.Context, conversation chat.Conversation, first, reply *chat.Message) (chat.Optional, error) {
+func (r *Runner) askTitle(ctx context.Context, conversation chat.Conversation, tokenID string, first, reply *chat.Message) (chat.Optional, error) {
 	if err := r.titles.Wait(ctx); err != nil {
 		return "", err
 	}
-	route, err := r.sideRoute(ctx, "mini", reply)
+	plan, err := r.sidePlan(ctx, conversation.OwnerID, "mini", reply)
 	if err != nil {
 		return "", err
 	}
 	var text strings.Builder
-	answer, err := r.gateway.Chat(ctx, gateway.Call{
-		Route: route, UserID: conversation.OwnerID, ConversationID: conversation.ID,
+	answer, err := r.gateway.Ask(ctx, plan, gateway.Call{
+		UserID: conversation.OwnerID, TokenID: tokenID, ConversationID: conversation.ID,
 		Purpose: ledger.PurposeTitle, Category: "mini", MaxOutputTokens: titleTokens,
 		Messages: []llm.Message{
 			{Role: "system", Text: titleInstruction},

@@ -86,7 +86,7 @@ func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 
 // SameFooter reports whether two states of a message have the same footer.
 func (m Message) SameFooter(other Message) bool {
-	return m.place == other.place && m.Outcome == other.Outcome && len(m.Retries) == len(other.Retries) && m.Route == other.Route &&
+	return m.place == other.place && m.Outcome == other.Outcome && len(m.Retries) == len(other.Retries) && len(m.Failovers) == len(other.Failovers) && m.Route == other.Route &&
 		m.Summary == other.Summary && slices.Equal(m.fileNotes(), other.fileNotes())
 }
 
@@ -190,7 +190,12 @@ func summaryLabel(summary *chat.Summary) string {
 	return fmt.Sprintf("Messages 1 to %d were summarised for the model", summary.Covers)
 }
 
-func retryText(retry chat.Retry) string {
+// SetbackText says what went wrong on the way to a reply.
+func SetbackText(setback chat.Setback) string {
+	if f := setback.Failover; f != nil {
+		return fmt.Sprintf("Passed over %s / %s for %s / %s: %s", f.FromProvider, f.FromModel, f.ToProvider, f.ToModel, f.Reason)
+	}
+	retry := setback.Retry
 	if retry.BackoffMS == 0 {
 		return fmt.Sprintf("Attempt %d failed: %s", retry.Attempt, retry.Reason)
 	}

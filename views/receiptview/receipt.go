@@ -57,6 +57,8 @@ func money(cost *decimal.Decimal) string {
 func requestCost(row ledger.Row) string {
 	if row.Unserved {
 		return "not served"
+	} else if row.Estimate != nil {
+		return ui.Dollars(*row.Estimate) + " (estimate)"
 	}
 	return money(row.Cost)
 }

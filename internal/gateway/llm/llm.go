@@ -14,14 +14,53 @@ type Endpoint struct {
 	APIKey  string
 	// Preset names the provider whose quirks apply: "openai", "groq", "openrouter", "ollama", "llamacpp" or "other".
 	Preset string
+	// Kind is the wire format: "anthropic", or otherwise OpenAI's.
+	Kind string
 }
 
-// Message is one entry of the context. Role is "system", "user" or "assistant".
+// Message is one entry of the context. Role is "system", "user", "assistant" or "tool".
 type Message struct {
 	Role string
 	Text string
 	// Images come before the text. Only a user's message has any.
 	Images []Image
+	// ToolCalls, Reasoning and Replay are an assistant's. A driver sends the last two only where its provider needs them back.
+	ToolCalls []ToolCall
+	Reasoning string
+	Replay    *Replay
+	// ToolCallID is the call that a tool's message answers, and ToolFailed says that its text is an error.
+	ToolCallID string
+	ToolFailed bool
+}
+
+// Replay is what a provider wants back, unchanged, with the assistant message that it came with.
+// Only the provider and model that made it can use it: the gateway drops it for any other.
+type Replay struct {
+	// Model is provider/model. The gateway sets it.
+	Model string
+	Data  json.RawMessage
+}
+
+// Tool is something that a model may call.
+type Tool struct {
+	Name, Description string
+	// Schema is the JSON schema of its arguments.
+	Schema json.RawMessage
+}
+
+// Options are the settings of a request. Each zero value leaves the choice to the provider.
+type Options struct {
+	Tools []Tool
+	// ToolChoice is "auto", "none", "required", or "tool:" and a tool's name.
+	ToolChoice        string
+	Temperature, TopP *float64
+	ReasoningEffort   string
+	Stop              []string
+	// ResponseFormat is in OpenAI's form.
+	ResponseFormat json.RawMessage
+	// Verbatim is another application's own request in OpenAI's format, of which the rest is the reading.
+	// A driver of that format sends it as it is, but for the model, the streaming and the output cap.
+	Verbatim map[string]json.RawMessage
 }
 
 // Image is a picture in the context.
@@ -39,6 +78,7 @@ type Request struct {
 	Messages []Message
 	// MaxOutputTokens is 0 to leave the cap to the provider.
 	MaxOutputTokens int
+	Options
 }
 
 // Delta is a piece of output. With both fields empty it is progress of another kind, such as a tool call's arguments.
@@ -66,7 +106,10 @@ type ToolCall struct {
 type Result struct {
 	// Incomplete says, for a person, why the answer was cut short. It is empty for a whole answer.
 	Incomplete string
-	ToolCalls  []ToolCall
+	// AtCap says that it was cut short by the output cap.
+	AtCap     bool
+	ToolCalls []ToolCall
+	Replay    *Replay
 	// Usage is nil when unknown.
 	Usage *Usage
 	// Cost is the provider's own figure in US dollars, or nil.
@@ -84,6 +127,12 @@ const (
 	CodeTimeout       = "provider_timeout"
 	CodeRejected      = "provider_rejected"
 	CodeProviderError = "provider_error"
+	// These are Glassbox's own reasons for not asking a model.
+	CodeBudget   = "budget_exceeded"
+	CodeUnable   = "model_unable"
+	CodeClosed   = "model_closed"
+	CodeDisabled = "provider_disabled"
+	CodeResting  = "provider_resting"
 )
 
 // Error is a failed request. Message is for a person, and never holds the API key.

@@ -194,13 +194,15 @@ func (a *answer) keepUsage(usage gjson.Result) {
 	}
 }
 
+const atCap = "The answer reached the limit on its length."
+
 // whyIncomplete knows the reasons that mean a whole answer; one never seen before must not pass for them.
 func (a *answer) whyIncomplete(reason string) string {
 	switch strings.ToLower(reason) {
 	case "stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "tool_use", "eos", "eos_token", "complete":
 		return ""
 	case "length", "max_tokens", "model_length":
-		return "The answer reached the limit on its length."
+		return atCap
 	case "content_filter":
 		return "The provider's content filter stopped the answer."
 	case "insufficient_system_resource":
@@ -225,7 +227,7 @@ func (a *answer) end(err error) (llm.Result, error) {
 	case !a.ended:
 		result.Incomplete = "The connection to the provider ended before the answer did."
 	case a.incomplete != "":
-		result.Incomplete = a.incomplete
+		result.Incomplete, result.AtCap = a.incomplete, a.incomplete == atCap
 	case !callsWhole:
 		result.Incomplete = "The model's tool call was cut short or malformed."
 	case !a.hasText && len(calls) == 0:

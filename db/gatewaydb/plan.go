@@ -1,0 +1,53 @@
+package gatewaydb
+
+import (
+	"context"
+
+	"github.com/lib/pq"
+
+	"glassbox/db"
+	"glassbox/internal/provider"
+)
+
+// Asker is what routing needs to know besides the models.
+type Asker struct {
+	// Role is empty for a user who doesn't exist.
+	Role string
+	// Budgeted says that some budget may apply to them.
+	Budgeted bool
+	// Categories are those that admins have added.
+	Categories []string
+}
+
+// Asker reads that for a user, whose id may be empty.
+func (s *Store) Asker(ctx context.Context, userID string) (a Asker, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT coalesce((SELECT role FROM users WHERE id = nullif($1, '')::uuid), ''),
+		EXISTS (SELECT FROM budgets), ARRAY(SELECT name FROM categories ORDER BY name)`, userID).
+		Scan(&a.Role, &a.Budgeted, (*pq.StringArray)(&a.Categories))
+	return a, db.Translate(err)
+}
+
+// Chain reads a category's models in order, each as its provider holding that model alone.
+func (s *Store) Chain(ctx context.Context, category string) ([]provider.Provider, error) {
+	return s.singles(ctx, `JOIN routes r ON r.provider = m.provider AND r.model = m.id WHERE r.category = $1 ORDER BY r.position`, category)
+}
+
+// Named is like Chain, for the models that a name may mean: as provider/model, else as an alias, else as a bare id.
+func (s *Store) Named(ctx context.Context, name string) ([]provider.Provider, error) {
+	return s.singles(ctx, `WHERE $1 IN (m.provider || '/' || m.id, m.id) OR $1 = ANY(m.aliases)
+		ORDER BY $1 <> m.provider || '/' || m.id, $1 <> ALL(m.aliases), p.disabled, m.provider, m.id`, name)
+}
+
+func (s *Store) singles(ctx context.Context, filter string, args ...any) ([]provider.Provider, error) {
+	var rows []struct {
+		providerRow
+		modelRow
+	}
+	err := s.db.SelectContext(ctx, &rows, `SELECT `+providerColumns+`, `+modelColumns+`
+		FROM models m JOIN providers p ON p.name = m.provider `+filter, args...)
+	providers := make([]provider.Provider, len(rows))
+	for i, row := range rows {
+		providers[i] = row.providerRow.record([]provider.Model{row.modelRow.record()})
+	}
+	return providers, db.Translate(err)
+}

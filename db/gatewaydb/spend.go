@@ -1,0 +1,110 @@
+package gatewaydb
+
+import (
+	"context"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"glassbox/db"
+	"glassbox/internal/ledger"
+	"glassbox/internal/problem"
+)
+
+// applyingBudgets selects the budgets that user $1 is under with token $2. Both are text, and may be empty.
+const applyingBudgets = `
+	SELECT * FROM budgets b WHERE scope = 'instance' OR user_id = nullif($1, '')::uuid OR token_id = nullif($2, '')::uuid
+		OR scope = 'members' AND EXISTS (SELECT FROM users WHERE id = nullif($1, '')::uuid AND role = 'member')
+			AND NOT EXISTS (SELECT FROM budgets WHERE user_id = nullif($1, '')::uuid AND period = b.period)`
+
+// Standings says how each budget stands that a user is under with a token, whose id may be empty.
+func (s *Store) Standings(ctx context.Context, userID, tokenID string) ([]ledger.Standing, error) {
+	return standings(ctx, s.db, userID, tokenID)
+}
+
+func standings(ctx context.Context, q sqlx.QueryerContext, userID, tokenID string) (all []ledger.Standing, err error) {
+	err = sqlx.SelectContext(ctx, q, &all, `
+		SELECT b.scope, b.period, b.amount AS "limit", (p.began + ('1 ' || b.period)::interval) AT TIME ZONE 'UTC' AS resetsat, used.*
+		FROM (`+applyingBudgets+`) b, date_trunc(b.period, now() AT TIME ZONE 'UTC') AS p(began), LATERAL (
+			SELECT coalesce(sum(cost + estimate), 0) AS spent, coalesce(sum(reserved), 0) AS reserved FROM (
+				SELECT * FROM spend WHERE b.scope = 'instance'
+				UNION ALL
+				SELECT * FROM spend WHERE b.scope <> 'instance' AND user_id = nullif($1, '')::uuid AND (b.scope <> 'token' OR token_id = b.token_id)
+			) s WHERE day >= p.began::date AND NOT direct) used
+		ORDER BY b.scope, b.period`, userID, tokenID)
+	return all, db.Translate(err)
+}
+
+// summedAtOnce bounds one statement's work.
+const summedAtOnce = 20_000
+
+// SumUp moves closed rows into the daily sums. An abandoned one waits an hour, in case its holder comes back with the truth.
+func (s *Store) SumUp(ctx context.Context) error {
+	for summed := summedAtOnce; summed == summedAtOnce; {
+		err := s.db.GetContext(ctx, &summed, `
+			WITH marked AS (
+				UPDATE ledger SET summed = true WHERE id = ANY(ARRAY(
+					SELECT id FROM ledger WHERE NOT summed AND status <> 'open' AND (error_code <> $2 OR started_at < now() - interval '1 hour')
+					LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED))
+				RETURNING id
+			), added AS (
+				INSERT INTO daily_spend AS d
+				SELECT day, user_id, token_id, category, provider, model, direct, max(user_email), sum(requests), sum(errors), sum(unknown), sum(estimated),
+					sum(input_tokens), sum(output_tokens), sum(cached_tokens), sum(cost), sum(estimate), sum(first_token_ms), sum(first_tokens)
+				FROM recent_spend WHERE id = ANY(ARRAY(SELECT id FROM marked)) GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1, 2, 3, 4, 5, 6, 7
+				ON CONFLICT (day, user_id, token_id, category, provider, model, direct) DO UPDATE SET
+					requests = d.requests + excluded.requests, errors = d.errors + excluded.errors,
+					unknown = d.unknown + excluded.unknown, estimated = d.estimated + excluded.estimated,
+					input_tokens = d.input_tokens + excluded.input_tokens, output_tokens = d.output_tokens + excluded.output_tokens,
+					cached_tokens = d.cached_tokens + excluded.cached_tokens, cost = d.cost + excluded.cost, estimate = d.estimate + excluded.estimate,
+					first_token_ms = d.first_token_ms + excluded.first_token_ms, first_tokens = d.first_tokens + excluded.first_tokens
+			)
+			SELECT count(*) FROM marked`, summedAtOnce, ledger.CodeAbandoned)
+		if err != nil {
+			return db.Translate(err)
+		}
+	}
+	return nil
+}
+
+// Admit counts a request against its user's limit for a minute, and refuses one too many.
+func (s *Store) Admit(ctx context.Context, userID string) error {
+	return s.db.InTx(ctx, func(tx *sqlx.Tx) error {
+		_, err := admit(ctx, tx, userID)
+		return err
+	})
+}
+
+// AdmitTurn is Admit for a turn that the transaction has started, which also must not be one too many at once.
+// The user's other turns wait for the transaction, so it should end soon.
+func AdmitTurn(ctx context.Context, tx *sqlx.Tx, userID string) error {
+	limit, err := admit(ctx, tx, userID)
+	if err != nil {
+		return err
+	}
+	var running int
+	if err = tx.GetContext(ctx, &running, `SELECT count(*) FROM turns WHERE owner_id = $1 AND ended_at IS NULL`, userID); err == nil && running > limit {
+		return problem.New(problem.RateLimited, "You have as many replies running as one person may, which is %d. Wait for one, or stop it.", limit)
+	}
+	return err
+}
+
+func admit(ctx context.Context, tx *sqlx.Tx, userID string) (concurrentTurns int, err error) {
+	var requests, limit int
+	var seconds float64
+	err = tx.QueryRowContext(ctx, `
+		WITH counted AS (
+			INSERT INTO request_counts AS c VALUES ($1, now() + interval '1 minute', 1) ON CONFLICT (user_id) DO UPDATE SET
+				requests = CASE WHEN c.ends_at > now() THEN c.requests + 1 ELSE 1 END,
+				ends_at = CASE WHEN c.ends_at > now() THEN c.ends_at ELSE excluded.ends_at END
+			RETURNING requests, ends_at
+		)
+		SELECT requests, date_part('epoch', ends_at - now()), requests_a_minute, concurrent_turns FROM counted, limits`, userID).
+		Scan(&requests, &seconds, &limit, &concurrentTurns)
+	if err != nil || requests <= limit {
+		return concurrentTurns, err
+	}
+	refusal := problem.From(problem.New(problem.RateLimited, "That is more than the %d requests that one person may make in a minute. Try again in %.0f s.", limit, seconds+0.5))
+	refusal.RetryAfter = time.Duration(seconds * float64(time.Second))
+	return 0, refusal
+}
