@@ -94,7 +94,7 @@ func TestAddingAProviderTwiceAtOnce(t *testing.T) {
 	}
 	routed, err := store.Chain(t.Context(), "mini")
 	check(t, err)
-	if string(routed.SealedKey) != "sealed" || routed[0].Models[0].Ref != model.Ref {
+	if string(routed[0].SealedKey) != "sealed" || routed[0].Models[0].Ref != model.Ref {
 		t.Errorf("routed to %+v", routed)
 	}
 }

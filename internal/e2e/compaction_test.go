@@ -55,12 +55,13 @@ func TestPathNearTheWindowIsSummarisedForItsBranchAlone(t *testing.T) {
 	server.Provider.Key = ""
 	server.ExecSQL(`WITH p AS (INSERT INTO providers (name, preset, base_url) VALUES ('small', 'other', $1))
 		INSERT INTO models (provider, id, context_window) VALUES ('small', 'scripted-model', 800)`, server.ProviderURL)
+	server.ExecSQL(`INSERT INTO routes VALUES ('coding', 1, 'small', 'scripted-model')`)
 	email := server.AddUser("member")
 	api := server.API(email)
 	var id string
 	var replies []string
 	send := func(text, parent string) app.Events {
-		events := api.Chat(app.Object{"message": text, "session_id": id, "parent_id": parent, "model_hint": "small/scripted-model"})
+		events := api.Chat(app.Object{"message": text, "session_id": id, "parent_id": parent})
 		id, replies = events.Join("meta", "session_id"), append(replies, events.Join("meta", "message_id"))
 		return events
 	}

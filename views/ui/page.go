@@ -58,6 +58,8 @@ func (p Page) mainLinks() []navLink {
 	links := []navLink{
 		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c")},
 		{"Dashboard", "/dashboard", "activity", p.within("/dashboard")},
+		{"Usage", "/usage", "chart-column", p.within("/usage")},
+		{"Direct", "/direct", "key-round", p.within("/direct")},
 		{"About", "/about", "info", p.within("/about")},
 		{"Settings", "/settings", "settings", p.within("/settings")},
 	}
@@ -71,6 +73,8 @@ func (p Page) adminLinks() []navLink {
 	return []navLink{
 		{label: "People", route: "/admin/people", current: p.within("/admin/people")},
 		{label: "Providers", route: "/admin/providers", current: p.within("/admin/providers")},
+		{label: "Routes", route: "/admin/routes", current: p.within("/admin/routes")},
+		{label: "Budgets", route: "/admin/budgets", current: p.within("/admin/budgets")},
 		{label: "Instance", route: "/admin/settings", current: p.within("/admin/settings")},
 		{label: "Audit log", route: "/admin/audit", current: p.within("/admin/audit")},
 	}
