@@ -91,11 +91,13 @@ func contextOf(ctx context.Context, q sqlx.QueryerContext, conversationID, paren
 		SELECT `+messageJSON+` FROM path m ORDER BY m.depth`, conversationID, parentID)
 }
 
-// SummaryBelow finds the widest summary that a reply to the message has made. Its other replies have the same past.
-func (s *Store) SummaryBelow(ctx context.Context, lease chat.Lease, parentID string) (*chat.Summary, error) {
-	found, err := selectJSON[*chat.Summary](ctx, s.db, `SELECT details -> 'summary' FROM messages
-		WHERE conversation_id = $1 AND parent_id = $2 AND details ? 'summary'
-		ORDER BY (details #>> '{summary,covers}')::int DESC LIMIT 1`, lease.ConversationID, parentID)
+// SummaryBeside finds the widest summary of a message's own past that was made for a reply to it, or to another version of it.
+func (s *Store) SummaryBeside(ctx context.Context, lease chat.Lease, messageID string) (*chat.Summary, error) {
+	found, err := selectJSON[*chat.Summary](ctx, s.db, `SELECT reply.summary FROM messages m,
+		LATERAL (SELECT id FROM messages WHERE conversation_id = $1 AND parent_id = m.parent_id OFFSET 0) version,
+		LATERAL (SELECT details -> 'summary' AS summary FROM messages WHERE conversation_id = $1 AND parent_id = version.id OFFSET 0) reply
+		WHERE m.id = $2 AND (reply.summary ->> 'covers')::int <= m.depth
+		ORDER BY (reply.summary ->> 'covers')::int DESC LIMIT 1`, lease.ConversationID, messageID)
 	if len(found) == 0 {
 		return nil, err
 	}

@@ -87,6 +87,16 @@ func (t *Tx) DeleteMessages(ctx context.Context, ids []string, parentID chat.Opt
 	return t.LeafBelow(ctx, from[0])
 }
 
+// FirstRoot is the oldest message with no parent, or nil.
+func (t *Tx) FirstRoot(ctx context.Context) (*chat.Message, error) {
+	roots, err := selectJSON[*chat.Message](ctx, t.tx, `SELECT `+messageJSON+` FROM messages m
+		WHERE m.conversation_id = $1 AND m.parent_id IS NULL ORDER BY m.position LIMIT 1`, t.Conversation.ID)
+	if len(roots) == 0 {
+		return nil, err
+	}
+	return roots[0], nil
+}
+
 // forget drops the whole log, but for the output of replies that still stream, whose rows don't hold it yet.
 func (t *Tx) forget(ctx context.Context) error {
 	_, err := t.tx.ExecContext(ctx, `

@@ -12,6 +12,7 @@ CREATE TABLE conversations (
     handler_id      uuid,
     handler_name    text,
     supervised      boolean NOT NULL DEFAULT false,
+    named           boolean NOT NULL DEFAULT false,
     pinned          boolean NOT NULL DEFAULT false,
     archived        boolean NOT NULL DEFAULT false,
     model           text,

@@ -28,7 +28,7 @@ func (h Handlers) earlier(c *fiber.Ctx) error {
 }
 
 // switchBranch leaves the reader at the message. Where the branch's latest messages don't reach back
-// to it, or the composer should take up its model, that takes a new page.
+// to it, that takes a new page.
 func (h Handlers) switchBranch(c *fiber.Ctx) error {
 	id, messageID := c.Params("id"), c.Params("message")
 	if err := h.Runner.Switch(c.UserContext(), owner(c), id, messageID); err != nil {
@@ -41,8 +41,6 @@ func (h Handlers) switchBranch(c *fiber.Ctx) error {
 	var around string
 	if branch.Message(messageID) == nil {
 		around = messageID
-	} else if c.Query("choose") != "" {
-		return toLatest(c, id)
 	} else if web.IsHTMX(c) {
 		return h.done(c, id)
 	}

@@ -111,8 +111,10 @@ type Conversation struct {
 	HandlerID   Optional `json:"handler_id"`
 	HandlerName Optional `json:"handler_name"`
 	Supervised  bool     `json:"supervised"`
-	Pinned      bool     `json:"pinned"`
-	Archived    bool     `json:"archived"`
+	// Named says that the owner gave the title.
+	Named    bool `json:"named"`
+	Pinned   bool `json:"pinned"`
+	Archived bool `json:"archived"`
 	// Model is that of the last turn, and ErrorCode says why it failed, if it did.
 	Model     Optional `json:"model"`
 	ErrorCode Optional `json:"error_code"`
@@ -170,6 +172,7 @@ type Change struct {
 	HandlerID     Field[Optional] `json:"handler_id,omitzero"`
 	HandlerName   Field[Optional] `json:"handler_name,omitzero"`
 	Supervised    Field[bool]     `json:"supervised,omitzero"`
+	Named         Field[bool]     `json:"named,omitzero"`
 	Pinned        Field[bool]     `json:"pinned,omitzero"`
 	Archived      Field[bool]     `json:"archived,omitzero"`
 	Model         Field[Optional] `json:"model,omitzero"`
@@ -206,6 +209,7 @@ func (c Conversation) changed(change *Change, at time.Time) Conversation {
 	change.HandlerID.assign(&c.HandlerID)
 	change.HandlerName.assign(&c.HandlerName)
 	change.Supervised.assign(&c.Supervised)
+	change.Named.assign(&c.Named)
 	change.Pinned.assign(&c.Pinned)
 	change.Archived.assign(&c.Archived)
 	change.Model.assign(&c.Model)

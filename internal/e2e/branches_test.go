@@ -46,6 +46,8 @@ func TestEditSwitchMapAndDelete(t *testing.T) {
 	waitTranscript(tab, "a|r1|b|r2")
 	tab.WaitFocus(browser.Button("Previous version"))
 	reader.WaitSpoken("Version 1 of 2.")
+	// That ends the virtual reader, which throws on a labelled element that has left the page.
+	tab.Reload()
 	other := signIn(t, server, email)
 	other.Open(tab.Path())
 
@@ -57,6 +59,9 @@ func TestEditSwitchMapAndDelete(t *testing.T) {
 	tab.Press("Enter")
 	tab.WaitTextIn(browser.CSS("dialog"), "The message is empty.")
 	tab.Fill(browser.Field("Edited message"), "c")
+	tab.Press("Escape")
+	tab.Click(browser.Link("Edit").Nth(0))
+	tab.WaitFocus(browser.Field("Edited message"))
 	tab.Press("Enter")
 	waitTranscript(tab, "c|r4")
 	tab.WaitTextIn(articles.Nth(0), "2 of 2")
@@ -67,6 +72,9 @@ func TestEditSwitchMapAndDelete(t *testing.T) {
 	tab.Click(browser.Link("Tree"))
 	tab.WaitText("7 messages on 3 branches.")
 	tab.CheckAccessibility("tree")
+	tab.Press("Escape")
+	tab.WaitFocus(browser.Link("Tree"))
+	tab.Press("Enter")
 	tab.TabTo(browser.Link("4. scripted-model r3"))
 	tab.Press("Enter")
 	waitTranscript(tab, "a|r1|b|r3")
@@ -88,6 +96,7 @@ func TestEditSwitchMapAndDelete(t *testing.T) {
 	tab.Click(browser.Link("Delete…"))
 	tab.Click(browser.Button("Delete 2 messages"))
 	other.WaitCount(articles, 0)
+	other.WaitFor(browser.Heading("Untitled"))
 	say(other, "d")
 	waitTranscript(tab, "d|r5")
 }
@@ -155,7 +164,8 @@ func TestCompareStreamsSideBySide(t *testing.T) {
 
 	chosen := browser.CSS("article:has([id$=choose]):has(.answer)").Last()
 	want := browser.EvalOn[string](tab, chosen, `this.querySelector(".answer").textContent.trim()`)
-	tab.Follow(browser.Button("Go on from this one").In(chosen))
+	tab.Click(browser.Button("Go on from this one").In(chosen))
+	tab.WaitUntil(`document.querySelector("#model").value == "default/scripted-model"`)
 	say(tab, "More")
 	waitTranscript(tab, "Race|"+want+"|More|Onward.")
 	tab.WaitTextIn(articles.Nth(1), "of 3")

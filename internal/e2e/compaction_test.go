@@ -82,6 +82,14 @@ func TestPathNearTheWindowIsSummarisedForItsBranchAlone(t *testing.T) {
 	tab.Click(browser.Link("Receipt").In(lastArticle))
 	tab.WaitText("It matches the digest")
 
+	summarised := api.Get("/v1/conversations/" + id + "/messages").JSON("messages.#(summary)#.parent_id").Array()
+	summaries := func() int {
+		return len(slices.DeleteFunc(server.Provider.Requests(), func(r scripted.Request) bool { return !isSummary(r) }))
+	}
+	before := summaries()
+	api.Stream(http.MethodPost, "/v1/messages/"+summarised[0].String()+"/edit", app.Object{"message": wordy(9)}).ToEnd()
+	equal(t, "summaries after an edit of the message that needed one", summaries(), before)
+
 	send("Short.", replies[1])
 	if context := lastChat(server); !strings.Contains(context, "note0") || strings.Contains(context, "about cats") {
 		t.Errorf("another branch got the summary: %s", context)
@@ -89,6 +97,17 @@ func TestPathNearTheWindowIsSummarisedForItsBranchAlone(t *testing.T) {
 	asked := len(server.Provider.Requests())
 	equal(t, "a huge message's error", send(strings.Repeat("cats ", 3000), "").Join("error", "error.code"), "message_too_long")
 	equal(t, "requests for it", len(server.Provider.Requests()), asked)
+}
+
+func TestASummaryThatIsCutOffReplacesNothing(t *testing.T) {
+	t.Parallel()
+	server := program.Serve(t, inTurn(scripted.Say("Noted."), scripted.Fail(http.StatusBadRequest, "context_length_exceeded", "Too long."),
+		scripted.Stream(scripted.Text("They"), scripted.Cut())))
+	api := server.API(server.AddUser("member"))
+	id := api.Chat(app.Object{"message": wordy(1)}).Join("meta", "session_id")
+	failure := api.Chat(app.Object{"message": "More", "session_id": id}).Join("error", "error.message")
+	equal(t, "the reply says why", strings.Contains(failure, "gave no whole summary"), true)
+	equal(t, "summaries stored", api.Get("/v1/conversations/"+id+"/messages").JSON("messages.#(summary)#|#").Int(), int64(0))
 }
 
 func TestOverflowCompactsAndRetriesOnce(t *testing.T) {

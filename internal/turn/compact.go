@@ -48,7 +48,7 @@ func (a *asker) fit(ctx context.Context, p past) (past, error) {
 	}
 	var made *chat.Summary
 	err := db.Persist(ctx, func() (err error) {
-		made, err = a.runner.store.SummaryBelow(ctx, a.job.lease, string(a.reply.ParentID))
+		made, err = a.runner.store.SummaryBeside(ctx, a.job.lease, string(a.reply.ParentID))
 		return err
 	})
 	if err != nil {
@@ -158,8 +158,9 @@ func (a *asker) summarise(ctx context.Context, plan gateway.Plan, before *chat.S
 			return nil, err
 		}
 		summary.Text, summary.Model = firstTokens(chat.Clean(strings.TrimSpace(text.String())), limit), answer.Model.String()
-		if summary.Text == "" {
-			return nil, &llm.Error{Code: llm.CodeProviderError, Retryable: true, Message: summary.Model + " gave an empty summary."}
+		// One that ran to the cap has said as much as is kept anyway.
+		if summary.Text == "" || answer.Incomplete != "" && (!answer.AtCap || gateway.EstimateText(summary.Text) < limit/2) {
+			return nil, &llm.Error{Code: llm.CodeProviderError, Retryable: true, Message: strings.TrimSpace(summary.Model + " gave no whole summary. " + answer.Incomplete)}
 		}
 	}
 	return summary, nil

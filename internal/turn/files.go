@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"glassbox/db"
 	"glassbox/internal/chat"
@@ -91,12 +92,12 @@ func (r *Runner) readFiles(ctx context.Context, ownerID string, p past, allowanc
 	return p, err
 }
 
-// refusesImages reports a failure that may be for the images. Providers word that in too many ways to
-// tell, so the request is tried without them.
+// refusesImages reports a failure that may be for the images. Providers word a rejection in too many ways to
+// tell, so the request is tried without them. Some answer with a server error, but then they say so.
 func (a *asker) refusesImages(err error) bool {
 	failure, failed := errors.AsType[*llm.Error](err)
 	return failed && (failure.Code == llm.CodeRejected ||
-		failure.Code == llm.CodeProviderError && a.route.Model.TakesImages == provider.Unknown)
+		failure.Code == llm.CodeProviderError && a.route.Model.TakesImages == provider.Unknown && strings.Contains(strings.ToLower(failure.Message), "image"))
 }
 
 // cutFiles lowers the allowance after an overflow: to the window that the provider named, or else to a third.

@@ -38,7 +38,7 @@ func (r *Runner) DeleteMessage(ctx context.Context, viewer chat.Viewer, conversa
 		if err != nil {
 			return err
 		} else if confirmed > 0 && len(ids) > confirmed {
-			return problem.New(problem.BadRequest, "More messages have been added below this one, so nothing was deleted. It would now take %d.", len(ids))
+			return problem.New(problem.BadRequest, "More messages have been added below this one, so nothing was deleted. It would now take %d: cancel, and delete it again.", len(ids))
 		}
 		open, err := tx.OpenReplies(ctx)
 		if err == nil && slices.ContainsFunc(open, func(reply *chat.Message) bool { return slices.Contains(ids, reply.ID) }) {
@@ -58,13 +58,24 @@ func remove(ctx context.Context, tx *chatdb.Tx, message *chat.Message, subtree [
 	}
 	change := chat.Change{CurrentLeafID: chat.To(tx.Conversation.CurrentLeafID)}
 	if slices.Contains(subtree, string(tx.Conversation.CurrentLeafID)) {
-		change.CurrentLeafID = chat.To(chat.Optional(nearest))
+		change.CurrentLeafID, change.ErrorCode = chat.To(chat.Optional(nearest)), chat.To[chat.Optional]("")
+		if tx.Conversation.WaitingOn == chat.OnNobody {
+			change.WaitingOn = chat.To[chat.Wait]("")
+		}
 	}
-	// A draft title is the message's own words.
-	if message.Depth == 0 && tx.Conversation.Title == draftTitle(message) {
-		change.Title = chat.To[chat.Optional]("")
+	// Unless the owner gave it, the title was made from the first root.
+	if message.Depth == 0 && !tx.Conversation.Named {
+		if first, err := tx.FirstRoot(ctx); err != nil {
+			return err
+		} else if first == nil {
+			change.Title = chat.To[chat.Optional]("")
+		} else if first.Position > message.Position {
+			change.Title = chat.To(draftTitle(first))
+		}
 	}
-	tx.Write(chat.Update(change))
+	if tx.Write(chat.Update(change)); change.ErrorCode.Set {
+		tx.SetConcerns(func(c *chat.Concerns) { c.Failed = false })
+	}
 	return nil
 }
 
@@ -88,7 +99,7 @@ func (r *Runner) Arrange(ctx context.Context, viewer chat.Viewer, conversationID
 		if title == "" || utf8.RuneCountInString(title) > MaxTitleRunes {
 			return problem.Invalid("title", "A title has 1 to %d characters.", MaxTitleRunes)
 		}
-		change.Title = chat.To(chat.Optional(title))
+		change.Title, change.Named = chat.To(chat.Optional(title)), chat.To(true)
 	}
 	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
 		if change != (chat.Change{}) {

@@ -24,7 +24,21 @@ keepFocus(() => box);
 const turnState = () => need("#target", HTMLElement).outerHTML;
 let panelAt = turnState();
 
+// The pickers follow the branch's last reply whenever that has another choice, as they do on a reload.
+const choice = () => need("#target", HTMLElement).dataset;
+let chosen = { ...choice() };
+function followChoice() {
+  const { pick = "", category } = choice();
+  if (!category || (pick === chosen.pick && category === chosen.category)) return;
+  chosen = { pick, category };
+  for (const [id, value] of Object.entries({ model: pick, category })) {
+    const select = need(`#${id}`, HTMLSelectElement);
+    if ([...select.options].some((option) => option.value === value)) select.value = value;
+  }
+}
+
 onHtmx("sseMessage", () => {
+  followChoice();
   const now = need("#panel", HTMLElement).hidden ? "" : turnState();
   if (now && now !== panelAt) import("./panel.js").then(({ refreshPanel }) => refreshPanel());
   panelAt = now;
@@ -79,7 +93,10 @@ need("#to-composer", HTMLElement).addEventListener("click", () => box.focus());
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.keyCode === 229) return;
-  if (event.key === "Escape" && !document.querySelector(":popover-open, dialog[open]")) document.getElementById("stop")?.click();
+  if (event.key === "Escape" && !document.querySelector(":popover-open, dialog[open]")) {
+    const inPanel = document.activeElement?.closest("#panel") || !transcript.checkVisibility();
+    document.getElementById(inPanel ? "panel-close" : "stop")?.click();
+  }
   if (!event.altKey || !event.shiftKey || !["KeyL", "KeyM"].includes(event.code)) return;
   event.preventDefault();
   if (event.code === "KeyL") toLatestReply();

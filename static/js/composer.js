@@ -1,4 +1,4 @@
-import { need, onHtmx, refusal, storage } from "./dom.js";
+import { need, onHtmx, refusal, sends, storage } from "./dom.js";
 
 const maxBytes = 1 << 20;
 
@@ -35,8 +35,7 @@ export function enableComposer(toEnd, role) {
   box.value ||= drafts.get(key);
   box.addEventListener("input", () => drafts.set(key, unsent()));
   box.addEventListener("keydown", (event) => {
-    // Safari ends a composition before it reports the Enter that ended it.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    if (!sends(event)) return;
     event.preventDefault();
     form.requestSubmit();
   });

@@ -1,10 +1,26 @@
 // Shows a dialog's page over the chat. Loaded on first use.
-import { need, onClick, onHtmx, refusal } from "./dom.js";
+import { need, onClick, onHtmx, refusal, sends, storage } from "./dom.js";
 import { presume } from "./items.js";
 
 const dialog = need("#dialog", HTMLDialogElement);
 const box = need("#message", HTMLTextAreaElement);
 let opener = "";
+
+// An edit outlives its dialog until it has been sent.
+const edits = storage("sessionStorage");
+const editKey = () => `glassbox:edit:${dialog.querySelector("form")?.getAttribute("action")}`;
+dialog.addEventListener("input", ({ target }) => target instanceof HTMLTextAreaElement && edits.set(editKey(), target.value));
+
+// A file that is dropped here must not go with the composer's next message.
+for (const way of ["drop", "paste"]) {
+  dialog.addEventListener(way, (event) => {
+    const { dataTransfer, clipboardData } = /** @type {DragEvent & ClipboardEvent} */ (event);
+    if (!(dataTransfer ?? clipboardData)?.files.length) return;
+    event.preventDefault();
+    event.stopPropagation();
+    need("#dialog-error", HTMLElement).textContent = "Files can be added only to a new message.";
+  });
+}
 
 /** @param {HTMLAnchorElement} link */
 export async function showDialog(link) {
@@ -23,7 +39,10 @@ export async function showDialog(link) {
   const start = dialog.querySelector("[autofocus]") ?? dialog.querySelector("select") ?? dialog.querySelector("[data-close]");
   if (start instanceof HTMLElement) start.focus();
   if (start instanceof HTMLInputElement) start.select();
-  if (start instanceof HTMLTextAreaElement) start.selectionStart = start.value.length;
+  if (start instanceof HTMLTextAreaElement) {
+    start.value = edits.get(editKey()) || start.value;
+    start.selectionStart = start.value.length;
+  }
 }
 
 onClick("#dialog [data-close]", () => dialog.close());
@@ -35,8 +54,7 @@ dialog.addEventListener("close", () => {
 });
 
 dialog.addEventListener("keydown", (event) => {
-  const sends = event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229;
-  if (!sends || !(event.target instanceof HTMLTextAreaElement)) return;
+  if (!sends(event) || !(event.target instanceof HTMLTextAreaElement)) return;
   event.preventDefault();
   event.target.form?.requestSubmit();
 });
@@ -50,5 +68,8 @@ onHtmx("beforeSend", ({ elt, xhr }) => {
 onHtmx("afterRequest", ({ elt, xhr, successful }) => {
   if (!dialog.open || !dialog.contains(elt) || elt.dataset.item) return;
   if (!successful) need("#dialog-error", HTMLElement).textContent = refusal(xhr);
-  else if (elt !== dialog) dialog.close();
+  else if (elt !== dialog) {
+    edits.set(editKey(), "");
+    dialog.close();
+  }
 });

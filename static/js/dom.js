@@ -21,6 +21,14 @@ export function onHtmx(name, listener) {
 }
 
 /**
+ * Whether a key press in a text area sends it. Safari ends a composition before it reports the
+ * Enter that ended it, and a touch keyboard has no other way to break a line.
+ * @param {KeyboardEvent} event
+ */
+export const sends = (event) =>
+  event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229 && !matchMedia("(pointer: coarse)").matches;
+
+/**
  * Says why a request failed.
  * @param {XMLHttpRequest} xhr
  */

@@ -28,6 +28,9 @@ type Frame struct {
 	Title          string
 	LeafID         string
 	Busy           bool
+	// ForkSeq tells the page that the tree has changed. Pick and Category are those of the reply at the tip, if one is there.
+	ForkSeq        int64
+	Pick, Category string
 }
 
 // FrameOf describes a branch's frame. The zero branch is a new chat.
@@ -36,7 +39,11 @@ func FrameOf(branch chat.Branch) Frame {
 	if c.ID == "" {
 		return Frame{Title: "New chat"}
 	}
-	return Frame{ConversationID: c.ID, Title: Title(c), LeafID: branch.Tip, Busy: c.Busy()}
+	frame := Frame{ConversationID: c.ID, Title: Title(c), LeafID: branch.Tip, Busy: c.Busy(), ForkSeq: c.ForkSeq}
+	if tip := branch.Message(branch.Tip); tip != nil {
+		frame.Pick, frame.Category = tip.Pick, tip.Category
+	}
+	return frame
 }
 
 // Fragments are the frame's components, by the ids of the elements that they replace.
