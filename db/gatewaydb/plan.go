@@ -51,3 +51,13 @@ func (s *Store) singles(ctx context.Context, filter string, args ...any) ([]prov
 	}
 	return providers, db.Translate(err)
 }
+
+// Usable lists the models of enabled providers that are open to a role, by provider and then by id.
+func (s *Store) Usable(ctx context.Context, role string) ([]provider.Model, error) {
+	found, err := s.singles(ctx, `WHERE NOT p.disabled AND $1 <> ALL(m.closed_to) ORDER BY m.provider, m.id`, role)
+	models := make([]provider.Model, len(found))
+	for i, p := range found {
+		models[i] = p.Models[0]
+	}
+	return models, err
+}
