@@ -235,3 +235,19 @@ func TestNamesAreSafe(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONWithLargeAttachmentsComesInAZIP(t *testing.T) {
+	f := newFixture(t)
+	file := gardener{fixture: f}.file("notes.txt", []byte("small"))
+	// The part's own size decides, which spares the test a large file.
+	file.Size = maxInlineBytes + 1
+	commit, err := f.chats.Create(t.Context(), f.owner, func(tx *chatdb.Tx) error {
+		return tx.AddMessage(t.Context(), &chat.Message{ID: chatdb.NewID(), Role: chat.User, Outcome: chat.Complete, Parts: []chat.Part{{Kind: chat.AttachmentPart, File: file}}})
+	})
+	f.check(err)
+	download, err := Exporter{f.chats}.One(t.Context(), f.owner, commit.Conversation.ID, "json")
+	f.take(f.person(), f.written(download, err), "Imported 1 conversation from Glassbox. Added 1 message.")
+	if download.Name != "Conversation.zip" || f.count(`files WHERE sent AND text = 'small'`) != 2 {
+		t.Errorf("%s did not carry the file", download.Name)
+	}
+}
