@@ -12,7 +12,6 @@ import (
 
 	"glassbox/db/gatewaydb"
 	"glassbox/internal/gateway/llm"
-	"glassbox/internal/gateway/openai"
 	"glassbox/internal/ledger"
 	"glassbox/internal/problem"
 	"glassbox/internal/provider"
@@ -21,7 +20,7 @@ import (
 // Gateway sends requests to providers. It is safe for concurrent use.
 type Gateway struct {
 	store  *gatewaydb.Store
-	driver *openai.Driver
+	driver drivers
 	log    *slog.Logger
 	health health
 
@@ -32,7 +31,7 @@ type Gateway struct {
 
 // New makes a Gateway. The instance id, from CheckSecretKey, lets it notice a provider that is this Glassbox.
 func New(store *gatewaydb.Store, instanceID string, log *slog.Logger) *Gateway {
-	return &Gateway{store: store, driver: openai.New(newClient(instanceID)), log: log, leased: map[string]struct{}{}}
+	return &Gateway{store: store, driver: newDrivers(newClient(instanceID)), log: log, leased: map[string]struct{}{}}
 }
 
 // Call asks a route's model for one answer. The ids, which may be empty, Purpose and Category are for the ledger.
@@ -46,6 +45,9 @@ type Call struct {
 	// Hold, if set, is a reservation that was made for this call. UnreadTokens is input that it covered without seeing.
 	Hold         *Hold
 	UnreadTokens int
+
+	// embedding, which Embed sets, is sent in place of the messages.
+	embedding *llm.EmbedRequest
 }
 
 // Observer hears of a call as it goes, on the goroutine that called Chat. Any field may be nil.
@@ -182,7 +184,7 @@ func (g *Gateway) send(ctx context.Context, call Call, granted grant, observer O
 	var outcome ledger.Outcome
 	watched, wire := watch(ctx)
 	started, deltas, outputBytes := time.Now(), 0, 0
-	result, err := g.driver.Stream(watched, *call.Route.endpoint, call.outgoing(granted.outputCap), func(delta llm.Delta) {
+	result, err := g.driver.answer(watched, call, granted.outputCap, func(delta llm.Delta) {
 		deltas, outputBytes = deltas+1, outputBytes+len(delta.Text)+len(delta.Reasoning)
 		if outcome.FirstToken == nil {
 			outcome.FirstToken = new(time.Since(started))

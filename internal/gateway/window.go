@@ -27,6 +27,9 @@ func EstimateTokens(messages []llm.Message) int {
 		for _, image := range message.Images {
 			total += EstimateImage(image.Width, image.Height)
 		}
+		for _, call := range message.ToolCalls {
+			total += tokensPerMessage + EstimateText(call.Name) + EstimateText(string(call.Arguments))
+		}
 	}
 	return total
 }

@@ -6,6 +6,9 @@ import "time"
 type Preset struct {
 	ID    string
 	Label string
+	Kind  Kind
+	// Hint is what a person filling in the form should know.
+	Hint string
 	// BaseURL is the usual address, if there is one.
 	BaseURL  string
 	NeedsKey bool
@@ -24,12 +27,28 @@ const OtherPreset = "other"
 // Presets lists the presets in the order in which they are offered.
 func Presets() []Preset {
 	return []Preset{
-		{ID: "openai", Label: "OpenAI", BaseURL: "https://api.openai.com/v1", NeedsKey: true},
-		{ID: "groq", Label: "Groq", BaseURL: "https://api.groq.com/openai/v1", NeedsKey: true},
-		{ID: "openrouter", Label: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", NeedsKey: true},
-		{ID: "ollama", Label: "Ollama", BaseURL: "http://localhost:11434/v1", Local: true, DropsHistory: true},
-		{ID: "llamacpp", Label: "llama.cpp", BaseURL: "http://localhost:8080/v1", Local: true},
-		{ID: OtherPreset, Label: "Other"},
+		{ID: "openai", Label: "OpenAI", Kind: OpenAI, BaseURL: "https://api.openai.com/v1", NeedsKey: true,
+			Hint: "Its list of models gives no prices or windows."},
+		{ID: "anthropic", Label: "Anthropic", Kind: Anthropic, BaseURL: "https://api.anthropic.com/v1", NeedsKey: true,
+			Hint: "Uses the Messages API, with thinking and prompt caching. Its list of models gives no prices."},
+		{ID: "gemini", Label: "Gemini", Kind: OpenAI, BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", NeedsKey: true,
+			Hint: "Takes a key from Google AI Studio."},
+		{ID: "azure", Label: "Azure", Kind: OpenAI, NeedsKey: true,
+			Hint: "The address is https://RESOURCE.openai.azure.com/openai/v1. A model's id is the name of your deployment."},
+		{ID: "groq", Label: "Groq", Kind: OpenAI, BaseURL: "https://api.groq.com/openai/v1", NeedsKey: true,
+			Hint: "The output cap counts against its limit of tokens a minute."},
+		{ID: "openrouter", Label: "OpenRouter", Kind: OpenAI, BaseURL: "https://openrouter.ai/api/v1", NeedsKey: true,
+			Hint: "Lists prices and windows, and reports what each request cost."},
+		{ID: "deepseek", Label: "DeepSeek", Kind: OpenAI, BaseURL: "https://api.deepseek.com", NeedsKey: true,
+			Hint: "When busy, it can queue a request for minutes."},
+		{ID: "ollama", Label: "Ollama", Kind: OpenAI, BaseURL: "http://localhost:11434/v1", Local: true, DropsHistory: true,
+			Hint: "Give each model the window that Ollama runs it with, which can be as small as 4,096 tokens."},
+		{ID: "llamacpp", Label: "llama.cpp", Kind: OpenAI, BaseURL: "http://localhost:8080/v1", Local: true,
+			Hint: "Start llama-server on a port that Glassbox is not using."},
+		{ID: "vllm", Label: "vLLM", Kind: OpenAI, BaseURL: "http://localhost:8000/v1", Local: true,
+			Hint: "Tools need --enable-auto-tool-choice and --tool-call-parser. Reasoning needs --reasoning-parser."},
+		{ID: OtherPreset, Label: "Other", Kind: OpenAI,
+			Hint: "Any server that speaks OpenAI's chat completions API."},
 	}
 }
 
@@ -46,7 +65,7 @@ func FindPreset(id string) (Preset, bool) {
 // PresetAt returns the ID of the hosted provider at baseURL, or OtherPreset. A local port proves nothing.
 func PresetAt(baseURL string) string {
 	for _, preset := range Presets() {
-		if !preset.Local && preset.BaseURL == baseURL {
+		if !preset.Local && baseURL != "" && preset.BaseURL == baseURL {
 			return preset.ID
 		}
 	}

@@ -13,16 +13,19 @@ import (
 // DefaultModel is the model that a new Provider lists.
 const DefaultModel = "scripted-model"
 
-// Provider serves /v1/chat/completions and /v1/models. Set its fields before it serves.
+// Provider serves /v1/chat/completions, /v1/embeddings and /v1/models. Set its fields before it serves.
 type Provider struct {
 	// Key, when set, is the bearer token that every request must carry.
 	Key string
 	// Models is the list at /v1/models. The script decides which models answer.
 	Models []string
+	// Embedding, when set, sees each request for embeddings first. A reply with a Status is sent in place of the vectors.
+	Embedding func(EmbeddingRequest) Reply
 
-	script   func(Request) Reply
-	mu       sync.Mutex
-	requests []Request
+	script     func(Request) Reply
+	mu         sync.Mutex
+	requests   []Request
+	embeddings []EmbeddingRequest
 }
 
 // New returns a provider that asks script how to answer each chat request.
@@ -47,6 +50,8 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.Method + " " + r.URL.Path {
 	case "POST /v1/chat/completions":
 		p.serveChat(w, r)
+	case "POST /v1/embeddings":
+		p.serveEmbeddings(w, r)
 	case "GET /v1/models":
 		p.serveModels(w)
 	default:
@@ -55,11 +60,13 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Provider) serveChat(w http.ResponseWriter, r *http.Request) {
-	request, err := readRequest(r)
+	body, err := readBody(r)
 	if err != nil {
 		Fail(http.StatusBadRequest, "invalid_json", err.Error()).serve(w, r, "")
 		return
 	}
+	request := newRequest(r, body)
+	request.readCompletion(body)
 	p.mu.Lock()
 	p.requests = append(p.requests, request)
 	p.mu.Unlock()

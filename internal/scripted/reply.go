@@ -16,7 +16,7 @@ type Reply struct {
 	Steps  []Step
 }
 
-// Stream plays steps in order. Unless one of them ended the stream, the finish reason "stop"
+// Stream plays steps in order. Unless one of them ended the stream, the finish reason "stop" or "tool_calls"
 // (if none was sent) and [DONE] follow. Usage is sent only by a Usage step.
 func Stream(steps ...Step) Reply { return Reply{Steps: steps} }
 
@@ -59,7 +59,9 @@ func (reply Reply) serve(w http.ResponseWriter, r *http.Request, model string) {
 			return
 		}
 	}
-	if !s.finished {
+	if !s.finished && s.calls > 0 {
+		Finish("tool_calls")(s)
+	} else if !s.finished {
 		Finish("stop")(s)
 	}
 	s.send("data: [DONE]\n\n")

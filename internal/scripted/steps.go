@@ -17,6 +17,19 @@ func Text(text string) Step { return delta("content", text) }
 // Reasoning sends a piece of the model's reasoning.
 func Reasoning(text string) Step { return delta("reasoning_content", text) }
 
+// ToolCall sends a call of a tool, with its arguments, which are JSON, in two pieces.
+func ToolCall(id, name, arguments string) Step {
+	return func(s *stream) {
+		runes := []rune(arguments)
+		head := fmt.Sprintf(`"id":%s,"type":"function","function":{"name":%s,`, quote(id), quote(name))
+		for _, piece := range [][]rune{runes[:len(runes)/2], runes[len(runes)/2:]} {
+			s.chunk(fmt.Sprintf(`"choices":[{"index":0,"delta":{"tool_calls":[{"index":%d,%s"arguments":%s}}]}}]`, s.calls, head, quote(string(piece))))
+			head = `"function":{`
+		}
+		s.calls++
+	}
+}
+
 // Finish sends a finish reason, such as "stop" or "length".
 func Finish(reason string) Step {
 	return func(s *stream) {
@@ -72,6 +85,7 @@ type stream struct {
 	w        http.ResponseWriter
 	gone     <-chan struct{}
 	model    string // as JSON
+	calls    int
 	finished bool
 	ended    bool
 }

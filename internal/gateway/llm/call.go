@@ -28,6 +28,8 @@ const (
 	getLimit   = 30 * time.Second
 
 	maxErrorBytes = 64 << 10
+	// maxPostBytes has room for a full batch of embeddings, written out as decimals.
+	maxPostBytes = 128 << 20
 )
 
 // Progress is what an event meant to a driver.
@@ -51,6 +53,8 @@ type Call struct {
 	Endpoint Endpoint
 	// Path is relative to the endpoint's base URL.
 	Path string
+	// Query is added to the base URL's own.
+	Query url.Values
 	// Header carries the key, in the provider's own way.
 	Header http.Header
 }
@@ -58,17 +62,13 @@ type Call struct {
 // Stream posts body as JSON and hands each event to consume, on the calling goroutine, stopping at its first error.
 // A body that ends or is cut gives nil: only the driver knows whether the answer was whole by then.
 func (c Call) Stream(ctx context.Context, body any, consume func(Event) (Progress, error)) error {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		return &Error{Code: CodeRejected, Message: "The request could not be encoded: " + err.Error()}
-	}
 	attempt, abort := context.WithCancel(ctx)
 	defer abort()
 	watch := newWatchdog(stallLimit, abort)
 	defer watch.stop()
 
 	reached := Idle
-	response, err := c.send(attempt, http.MethodPost, encoded)
+	response, err := c.send(attempt, body)
 	if err == nil {
 		defer func() { _ = response.Body.Close() }()
 		err = c.read(attempt, response, func(event Event) (Progress, error) {
@@ -98,36 +98,52 @@ func (c Call) Stream(ctx context.Context, body any, consume func(Event) (Progres
 
 // Get fetches a JSON document.
 func (c Call) Get(ctx context.Context) (gjson.Result, error) {
-	attempt, cancel := context.WithTimeout(ctx, getLimit)
+	return c.fetch(ctx, nil, getLimit, MaxEventBytes)
+}
+
+// Post sends body as JSON, for an answer that is one JSON document.
+func (c Call) Post(ctx context.Context, body any) (gjson.Result, error) {
+	return c.fetch(ctx, body, stallLimit, maxPostBytes)
+}
+
+func (c Call) fetch(ctx context.Context, body any, limit time.Duration, maxBytes int) (document gjson.Result, err error) {
+	attempt, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	document, err := c.get(attempt)
+	response, err := c.send(attempt, body)
+	if err == nil {
+		defer func() { _ = response.Body.Close() }()
+		document, err = c.readDocument(response.Body, maxBytes)
+	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		err = ctx.Err()
 	case err != nil && attempt.Err() != nil:
-		err = timedOut(fmt.Sprintf("The provider did not answer within %.0f seconds.", getLimit.Seconds()))
+		err = timedOut(fmt.Sprintf("The provider did not answer within %.0f seconds.", limit.Seconds()))
 	}
 	return document, err
 }
 
-func (c Call) get(ctx context.Context) (gjson.Result, error) {
-	response, err := c.send(ctx, http.MethodGet, nil)
-	if err != nil {
-		return gjson.Result{}, err
+// send posts body, or gets if that is nil. It returns a successful response, or the failure that any other amounts to.
+func (c Call) send(ctx context.Context, body any) (_ *http.Response, err error) {
+	method, encoded := http.MethodGet, []byte(nil)
+	if body != nil {
+		method = http.MethodPost
+		if encoded, err = json.Marshal(body); err != nil {
+			return nil, Rejected("The request could not be encoded: " + err.Error())
+		}
 	}
-	defer func() { _ = response.Body.Close() }()
-	return c.readDocument(response.Body)
-}
-
-// send returns a successful response, or the failure that any other amounts to.
-func (c Call) send(ctx context.Context, method string, body []byte) (*http.Response, error) {
 	if strings.ContainsFunc(c.Endpoint.APIKey, unicode.IsControl) {
 		return nil, &Error{Code: CodeAuth, Message: "The API key holds a line break or another control character. Enter it again."}
 	}
 	address, _ := url.JoinPath(c.Endpoint.BaseURL, c.Path) // Empty on failure, which the next check catches.
-	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(encoded))
 	if err != nil || request.URL.Host == "" || (request.URL.Scheme != "http" && request.URL.Scheme != "https") {
 		return nil, &Error{Code: CodeUnreachable, Message: "The provider's base URL is not an http or https address."}
+	}
+	if len(c.Query) > 0 {
+		query := request.URL.Query()
+		maps.Copy(query, c.Query)
+		request.URL.RawQuery = query.Encode()
 	}
 	maps.Copy(request.Header, c.Header)
 	request.Header.Set("User-Agent", "Glassbox")
@@ -150,7 +166,7 @@ func (c Call) send(ctx context.Context, method string, body []byte) (*http.Respo
 func (c Call) read(ctx context.Context, response *http.Response, consume func(Event) (Progress, error)) error {
 	body := bufio.NewReaderSize(response.Body, 16)
 	if first := skipBlanks(body); first == '{' || first == '[' || first == '<' {
-		document, err := c.readDocument(body)
+		document, err := c.readDocument(body, MaxEventBytes)
 		if err == nil {
 			_, err = consume(Event{Data: document.Raw, Whole: true})
 		}
@@ -161,7 +177,7 @@ func (c Call) read(ctx context.Context, response *http.Response, consume func(Ev
 		event, err := events.next()
 		switch {
 		case errors.Is(err, bufio.ErrTooLong):
-			return TooLarge()
+			return tooLarge(MaxEventBytes)
 		case errors.Is(err, io.EOF) && seen == 0 && !strings.Contains(response.Header.Get("Content-Type"), "event-stream"):
 			return NotAnAPI()
 		case err != nil:
@@ -180,12 +196,12 @@ func (c Call) read(ctx context.Context, response *http.Response, consume func(Ev
 }
 
 // readDocument reads a body that should be one JSON value.
-func (c Call) readDocument(body io.Reader) (gjson.Result, error) {
-	text, err := io.ReadAll(io.LimitReader(body, MaxEventBytes+1))
+func (c Call) readDocument(body io.Reader, maxBytes int) (gjson.Result, error) {
+	text, err := io.ReadAll(io.LimitReader(body, int64(maxBytes)+1))
 	document, valid := parseJSON(string(text))
 	switch {
-	case len(text) > MaxEventBytes:
-		return gjson.Result{}, TooLarge()
+	case len(text) > maxBytes:
+		return gjson.Result{}, tooLarge(maxBytes)
 	case isWebPage(string(text)):
 		return gjson.Result{}, &Error{Code: CodeUnreachable, Message: webPageCause}
 	case !valid && (err != nil || document.IsObject()):

@@ -55,9 +55,11 @@ func NotAnAPI() *Error {
 	return &Error{Code: CodeUnreachable, Message: "The address answered, but not as a model API does. " + checkBaseURL}
 }
 
-// TooLarge is the failure of a provider that sends more than MaxEventBytes in one piece.
-func TooLarge() *Error {
-	return &Error{Code: CodeProviderError, Message: fmt.Sprintf("The provider sent over %d MB in one piece.", MaxEventBytes>>20)}
+// Rejected is the failure of a request that a driver will not send.
+func Rejected(message string) *Error { return &Error{Code: CodeRejected, Message: message} }
+
+func tooLarge(maxBytes int) *Error {
+	return &Error{Code: CodeProviderError, Message: fmt.Sprintf("The provider sent over %d MB in one piece.", maxBytes>>20)}
 }
 
 func timedOut(message string) *Error {

@@ -12,7 +12,7 @@ import (
 type Endpoint struct {
 	BaseURL string
 	APIKey  string
-	// Preset names the provider whose quirks apply: "openai", "groq", "openrouter", "ollama", "llamacpp" or "other".
+	// Preset is the ID of the provider.Preset whose quirks apply.
 	Preset string
 	// Kind is the wire format: "anthropic", or otherwise OpenAI's.
 	Kind string
@@ -48,6 +48,14 @@ type Tool struct {
 	Schema json.RawMessage
 }
 
+// Parameters is the schema, or for a tool that has none, that of no arguments.
+func (t Tool) Parameters() json.RawMessage {
+	if len(t.Schema) == 0 || string(t.Schema) == "null" {
+		return json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	return t.Schema
+}
+
 // Options are the settings of a request. Each zero value leaves the choice to the provider.
 type Options struct {
 	Tools []Tool
@@ -70,6 +78,8 @@ type Image struct {
 	MediaType     string
 	Width, Height int
 	Data          []byte
+	// URL, in place of Data, is an address that another application gave for the provider to fetch.
+	URL string
 }
 
 // Request asks one model for one answer.
@@ -79,6 +89,14 @@ type Request struct {
 	// MaxOutputTokens is 0 to leave the cap to the provider.
 	MaxOutputTokens int
 	Options
+}
+
+// EmbedRequest asks for one vector for each text.
+type EmbedRequest struct {
+	Texts []string
+	// Verbatim is another application's own request, which is sent as it is but for the model.
+	// Texts is the reading of its input, and is empty where that is tokens.
+	Verbatim map[string]json.RawMessage
 }
 
 // Delta is a piece of output. With both fields empty it is progress of another kind, such as a tool call's arguments.
@@ -109,7 +127,10 @@ type Result struct {
 	// AtCap says that it was cut short by the output cap.
 	AtCap     bool
 	ToolCalls []ToolCall
-	Replay    *Replay
+	// Replay is set only where a later request would need it.
+	Replay *Replay
+	// Embeddings answer an EmbedRequest, in the order of its input.
+	Embeddings [][]float32
 	// Usage is nil when unknown.
 	Usage *Usage
 	// Cost is the provider's own figure in US dollars, or nil.
@@ -146,11 +167,14 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// ListedModel is a chat model from a provider's list. Zero and nil mean not given.
+// ListedModel is a model from a provider's list. Zero and nil mean not given.
 type ListedModel struct {
-	ID            string
-	ContextWindow int
+	ID              string
+	ContextWindow   int
+	MaxOutputTokens int
 	// Prices are in US dollars for a million tokens.
 	InputPrice, OutputPrice, CacheReadPrice, CacheWritePrice *decimal.Decimal
-	TakesImages                                              *bool
+	TakesImages, TakesTools                                  *bool
+	// Embeds marks a model for embeddings. Any other is for chat.
+	Embeds bool
 }

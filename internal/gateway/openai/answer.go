@@ -189,7 +189,7 @@ func (a *answer) send(reasoning, text string) {
 
 // keepUsage keeps the last counts given. Some servers fill every chunk with zeros, which say nothing.
 func (a *answer) keepUsage(usage gjson.Result) {
-	if usage.IsObject() && (count(usage, "prompt_tokens") > 0 || count(usage, "completion_tokens") > 0 || usage.Get("cost").Num > 0) {
+	if usage.IsObject() && (llm.Count(usage, "prompt_tokens") > 0 || llm.Count(usage, "completion_tokens") > 0 || usage.Get("cost").Num > 0) {
 		a.usage = usage
 	}
 }

@@ -52,13 +52,14 @@ func TestRequest(t *testing.T) {
 
 func TestExactlyOneCapField(t *testing.T) {
 	for endpoint, completion := range map[llm.Endpoint]bool{
-		{Preset: "openai"}: true, {Preset: "groq"}: true,
+		{Preset: "openai"}: true, {Preset: "groq"}: true, {Preset: "azure"}: true,
+		{Preset: "deepseek"}: false, {Preset: "gemini"}: false, {Preset: "vllm"}: false,
 		{Preset: "openrouter"}: false, {Preset: "ollama"}: false, {Preset: "llamacpp"}: false, {Preset: "other"}: false,
 		{Preset: "other", BaseURL: "https://api.openai.com/v1"}:            true,
 		{Preset: "other", BaseURL: "https://x.openai.azure.com/openai/v1"}: true,
 	} {
-		body := newChatRequest(endpoint, llm.Request{MaxOutputTokens: 9})
-		if body.MaxTokens+body.MaxCompletionTokens != 9 || (body.MaxCompletionTokens == 9) != completion {
+		body, _ := newChatRequest(flavourOf(endpoint), llm.Request{MaxOutputTokens: 9})
+		if (body["max_tokens"] == 9) == completion || (body["max_completion_tokens"] == 9) != completion {
 			t.Errorf("%+v: got %+v", endpoint, body)
 		}
 	}

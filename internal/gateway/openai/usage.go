@@ -1,8 +1,6 @@
 package openai
 
 import (
-	"math"
-
 	"github.com/shopspring/decimal"
 	"github.com/tidwall/gjson"
 
@@ -11,12 +9,12 @@ import (
 
 // readUsage returns nil unless both the prompt and the completion were counted.
 func readUsage(usage gjson.Result) *llm.Usage {
-	prompt, completion, total := count(usage, "prompt_tokens"), count(usage, "completion_tokens"), count(usage, "total_tokens")
+	prompt, completion, total := llm.Count(usage, "prompt_tokens"), llm.Count(usage, "completion_tokens"), llm.Count(usage, "total_tokens")
 	if prompt == 0 || (total == 0 && usage.Get("completion_tokens").Type == gjson.Null) {
 		return nil
 	}
-	read := min(prompt, count(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens"))
-	written := min(prompt-read, count(usage, "prompt_tokens_details.cache_write_tokens"))
+	read := min(prompt, llm.Count(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens"))
+	written := min(prompt-read, llm.Count(usage, "prompt_tokens_details.cache_write_tokens"))
 	return &llm.Usage{
 		Input:      prompt - read - written,
 		CacheRead:  read,
@@ -37,16 +35,6 @@ func readCost(usage gjson.Result) *decimal.Decimal {
 		return nil
 	}
 	return new(cost.Add(*upstream))
-}
-
-// count returns the first of the fields that holds a believable positive number, or 0.
-func count(object gjson.Result, paths ...string) int {
-	for _, path := range paths {
-		if n := object.Get(path).Int(); n > 0 && n <= math.MaxInt32 {
-			return int(n)
-		}
-	}
-	return 0
 }
 
 // dollars reads a number or a numeric string exactly. It returns nil for a negative one, which means
