@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"slices"
 
 	"github.com/shopspring/decimal"
 
@@ -21,6 +22,12 @@ func (g *Gateway) Embed(ctx context.Context, plan Plan, call Call, input llm.Emb
 	call.Messages = make([]llm.Message, len(texts))
 	for i, text := range texts {
 		call.Messages[i].Text = text
+	}
+	plan.Routes = slices.Clone(plan.Routes)
+	for i, route := range plan.Routes {
+		if route.unfit == nil && speaksAnthropic(*route.endpoint) {
+			plan.Routes[i].unfit = &llm.Error{Code: llm.CodeUnable, Message: "The provider speaks Anthropic's format, which has no embeddings."}
+		}
 	}
 	return g.Walk(plan, nil, func(route Route) (Answer, error) {
 		// There is no output to pay for, and the window bounds each text, not the batch.

@@ -1,8 +1,9 @@
-// Package scripted is an OpenAI-compatible provider that answers from a script, over real HTTP.
+// Package scripted is a provider that answers from a script, over real HTTP, in OpenAI's format or Anthropic's.
 // Tests and benchmarks serve it and give "SERVER/v1" as the base URL.
 package scripted
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -13,9 +14,9 @@ import (
 // DefaultModel is the model that a new Provider lists.
 const DefaultModel = "scripted-model"
 
-// Provider serves /v1/chat/completions, /v1/embeddings and /v1/models. Set its fields before it serves.
+// Provider serves /v1/chat/completions, /v1/messages, /v1/embeddings and /v1/models. Set its fields before it serves.
 type Provider struct {
-	// Key, when set, is the bearer token that every request must carry.
+	// Key, when set, is the bearer token or X-Api-Key that every request must carry.
 	Key string
 	// Models is the list at /v1/models. The script decides which models answer.
 	Models []string
@@ -42,13 +43,14 @@ func (p *Provider) Requests() []Request {
 }
 
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if given := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); p.Key != "" && given != p.Key {
+	given := cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	if p.Key != "" && given != p.Key {
 		// Real providers echo the refused key, which is why clients must scrub it.
 		Fail(http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided: "+given).serve(w, r, "")
 		return
 	}
 	switch r.Method + " " + r.URL.Path {
-	case "POST /v1/chat/completions":
+	case "POST /v1/chat/completions", "POST " + messagesPath:
 		p.serveChat(w, r)
 	case "POST /v1/embeddings":
 		p.serveEmbeddings(w, r)
@@ -66,7 +68,15 @@ func (p *Provider) serveChat(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	request := newRequest(r, body)
-	request.readCompletion(body)
+	switch {
+	case r.URL.Path != messagesPath:
+		request.readCompletion(body)
+	case request.Cap == 0 || r.Header.Get("Anthropic-Version") == "":
+		Fail(http.StatusBadRequest, "invalid_request_error", "max_tokens and anthropic-version are required").serve(w, r, "")
+		return
+	default:
+		request.readMessages(body)
+	}
 	p.mu.Lock()
 	p.requests = append(p.requests, request)
 	p.mu.Unlock()

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Reply is the answer to one chat request: a plain HTTP answer when Status is set, else a stream of Steps.
@@ -29,7 +31,7 @@ func Say(text string) Reply {
 	return Stream(append(steps, Finish("stop"), Usage(10, len(steps)))...)
 }
 
-// Fail answers with an HTTP status and an error body in OpenAI's shape.
+// Fail answers with an HTTP status and an error body in the shape of the API that was asked.
 func Fail(status int, code, message string) Reply {
 	return Reply{Status: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: errorJSON(code, message)}
 }
@@ -47,13 +49,19 @@ func (reply Reply) serve(w http.ResponseWriter, r *http.Request, model string) {
 	if reply.Status != 0 {
 		maps.Copy(w.Header(), reply.Header)
 		w.WriteHeader(reply.Status)
+		if failure := gjson.Get(reply.Body, "error"); r.URL.Path == messagesPath && failure.Get("code").Exists() {
+			reply.Body = messagesError(failure.Get("code").Str, failure.Get("message").Str)
+		}
 		_, _ = io.WriteString(w, reply.Body)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	maps.Copy(w.Header(), reply.Header)
 	s := &stream{w: w, gone: r.Context().Done(), model: quote(model)}
-	s.send("")
+	if s.format = (completions{s}); r.URL.Path == messagesPath {
+		s.format = &messages{stream: s}
+	}
+	s.format.begin()
 	for _, step := range reply.Steps {
 		if step(s); s.ended {
 			return
@@ -64,7 +72,7 @@ func (reply Reply) serve(w http.ResponseWriter, r *http.Request, model string) {
 	} else if !s.finished {
 		Finish("stop")(s)
 	}
-	s.send("data: [DONE]\n\n")
+	s.format.end()
 }
 
 func errorJSON(code, message string) string {

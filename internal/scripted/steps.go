@@ -2,7 +2,6 @@ package scripted
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -12,20 +11,16 @@ import (
 type Step func(*stream)
 
 // Text sends a piece of the answer.
-func Text(text string) Step { return delta("content", text) }
+func Text(text string) Step { return func(s *stream) { s.format.text(text) } }
 
 // Reasoning sends a piece of the model's reasoning.
-func Reasoning(text string) Step { return delta("reasoning_content", text) }
+func Reasoning(text string) Step { return func(s *stream) { s.format.reasoning(text) } }
 
 // ToolCall sends a call of a tool, with its arguments, which are JSON, in two pieces.
 func ToolCall(id, name, arguments string) Step {
 	return func(s *stream) {
 		runes := []rune(arguments)
-		head := fmt.Sprintf(`"id":%s,"type":"function","function":{"name":%s,`, quote(id), quote(name))
-		for _, piece := range [][]rune{runes[:len(runes)/2], runes[len(runes)/2:]} {
-			s.chunk(fmt.Sprintf(`"choices":[{"index":0,"delta":{"tool_calls":[{"index":%d,%s"arguments":%s}}]}}]`, s.calls, head, quote(string(piece))))
-			head = `"function":{`
-		}
+		s.format.toolCall(id, name, string(runes[:len(runes)/2]), string(runes[len(runes)/2:]))
 		s.calls++
 	}
 }
@@ -34,7 +29,7 @@ func ToolCall(id, name, arguments string) Step {
 func Finish(reason string) Step {
 	return func(s *stream) {
 		s.finished = true
-		s.chunk(`"choices":[{"index":0,"delta":{},"finish_reason":` + quote(reason) + `}]`)
+		s.format.finish(reason)
 	}
 }
 
@@ -43,10 +38,7 @@ func Usage(input, output int) Step { return CachedUsage(input, 0, output) }
 
 // CachedUsage sends token counts for a prompt of input fresh tokens plus cached ones.
 func CachedUsage(input, cached, output int) Step {
-	return func(s *stream) {
-		s.chunk(fmt.Sprintf(`"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,`+
-			`"prompt_tokens_details":{"cached_tokens":%d}}`, input+cached, output, input+cached+output, cached))
-	}
+	return func(s *stream) { s.format.usage(input, cached, output) }
 }
 
 // KeepAlive sends a comment, which proves the connection but is no progress.
@@ -70,7 +62,7 @@ func Call(f func()) Step { return func(*stream) { f() } }
 // Error sends an error object under HTTP 200, and ends the stream.
 func Error(code, message string) Step {
 	return func(s *stream) {
-		s.send("data: " + errorJSON(code, message) + "\n\n")
+		s.format.fail(code, message)
 		s.ended = true
 	}
 }
@@ -81,7 +73,20 @@ func End() Step { return func(s *stream) { s.ended = true } }
 // Cut drops the connection in the middle of the body.
 func Cut() Step { return func(*stream) { panic(http.ErrAbortHandler) } }
 
+// format writes steps in one provider's way.
+type format interface {
+	begin()
+	text(string)
+	reasoning(string)
+	toolCall(id, name string, pieces ...string)
+	finish(reason string)
+	usage(input, cached, output int)
+	fail(code, message string)
+	end()
+}
+
 type stream struct {
+	format   format
 	w        http.ResponseWriter
 	gone     <-chan struct{}
 	model    string // as JSON
@@ -93,18 +98,6 @@ type stream struct {
 func (s *stream) send(bytes string) {
 	if _, err := io.WriteString(s.w, bytes); err != nil || http.NewResponseController(s.w).Flush() != nil {
 		s.ended = true
-	}
-}
-
-// chunk wraps fields in an envelope of a real provider's size, so that benchmarks parse as much as real traffic.
-func (s *stream) chunk(fields string) {
-	s.send(`data: {"id":"chatcmpl-scripted0123456789abcdefghij","object":"chat.completion.chunk","created":1790000000,` +
-		`"model":` + s.model + `,"system_fingerprint":"fp_0123456789",` + fields + "}\n\n")
-}
-
-func delta(field, text string) Step {
-	return func(s *stream) {
-		s.chunk(`"choices":[{"index":0,"delta":{"` + field + `":` + quote(text) + `},"logprobs":null,"finish_reason":null}]`)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"github.com/tidwall/gjson"
 )
 
 // Endpoint is where a provider answers.
@@ -69,6 +70,17 @@ type Options struct {
 	// Verbatim is another application's own request in OpenAI's format, of which the rest is the reading.
 	// A driver of that format sends it as it is, but for the model, the streaming and the output cap.
 	Verbatim map[string]json.RawMessage
+}
+
+// Field is a field of Verbatim. Its Type is gjson.Null if the client sent none.
+func (o Options) Field(name string) gjson.Result { return gjson.ParseBytes(o.Verbatim[name]) }
+
+// Check refuses what no driver can do.
+func (o Options) Check() error {
+	if o.Field("n").Int() > 1 {
+		return Rejected("Glassbox relays one answer for each request, so n must be 1.")
+	}
+	return nil
 }
 
 // Image is a picture in the context.

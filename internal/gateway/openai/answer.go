@@ -2,7 +2,6 @@ package openai
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,46 +11,44 @@ import (
 
 // answer folds one stream's events into deltas and a result.
 type answer struct {
-	endpoint llm.Endpoint
-	emit     func(llm.Delta)
+	llm.Output
 
-	text, reasoning joiner
+	text, reasoning llm.Joiner
 	think           thinkSplitter
 	calls           toolCalls
+	details         reasoningDetails
 	usage           gjson.Result
 
-	progress   llm.Progress // what the current event amounts to
-	hasOutput  bool
-	hasText    bool // more than white space
-	ended      bool // by a finish reason or [DONE]
-	incomplete string
+	progress llm.Progress // what the current event amounts to
+}
+
+func newAnswer(endpoint llm.Endpoint, emit func(llm.Delta)) *answer {
+	return &answer{Output: llm.Output{Endpoint: endpoint, Emit: emit}, think: thinkSplitter{gemini: flavourOf(endpoint) == gemini}}
 }
 
 func (a *answer) consume(event llm.Event) (llm.Progress, error) {
 	if event.Data == "[DONE]" {
-		a.ended = true
+		a.Finish("")
 		return llm.Done, nil
 	}
 	chunk, valid := event.JSON()
 	switch {
 	case event.Name == "error":
 		a.keepUsage(chunk.Get("usage"))
-		return llm.Idle, a.endpoint.Reported(event.Data)
+		return llm.Idle, a.Endpoint.Reported(event.Data)
 	case !valid && (event.Unterminated || event.Name != "" && event.Name != "message"):
 		return llm.Idle, nil
 	case !valid:
-		// Skipping it could leave a hole in an answer that looks whole.
-		return llm.Idle, &llm.Error{Code: llm.CodeProviderError, Retryable: true,
-			Message: "The provider sent a piece of the answer that is not valid JSON."}
+		return llm.Idle, llm.Garbled()
 	case event.Whole && !chunk.Get("choices").IsArray():
 		return llm.Idle, llm.NotAnAPI()
 	}
 	a.progress = llm.Idle
 	if failure := a.readChunk(chunk, event.Whole); failure != "" {
-		return llm.Idle, a.endpoint.Reported(failure)
+		return llm.Idle, a.Endpoint.Reported(failure)
 	}
 	if event.Whole {
-		a.ended = true
+		a.Finish("")
 		return llm.Done, nil
 	}
 	return a.progress, nil
@@ -106,14 +103,14 @@ func (a *answer) readChoice(choice gjson.Result, whole bool) (failure string) {
 		return cmp.Or(failure, "The answer ended with an error.")
 	}
 	if reason != "" {
-		a.ended, a.progress = true, llm.Finished
-		a.incomplete = cmp.Or(a.incomplete, a.whyIncomplete(reason))
+		a.progress = llm.Finished
+		a.Finish(reason)
 	}
 	return failure
 }
 
 func (a *answer) readDelta(delta gjson.Result) {
-	var content, reasoning, refusal, calls gjson.Result
+	var content, reasoning, refusal, calls, google gjson.Result
 	delta.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "content":
@@ -126,15 +123,36 @@ func (a *answer) readDelta(delta gjson.Result) {
 			refusal = value
 		case "tool_calls":
 			calls = value
+		case "reasoning_details":
+			a.details.add(value)
+		case "extra_content":
+			google = value.Get("google")
 		}
 		return true
 	})
 	a.addReasoning(reasoning)
-	a.addContent(content)
+	if google.Exists() && google.Get("thought").Bool() {
+		a.addThought(content)
+	} else {
+		a.addContent(content)
+	}
 	a.addText(refusal)
 	if calls.IsArray() && a.calls.add(calls) {
-		a.progress, a.hasOutput = llm.Advanced, true
-		a.emit(llm.Delta{})
+		a.progress = llm.Advanced
+		a.Advance()
+	}
+	if google.Exists() {
+		a.calls.sign(google.Get("thought_signature").Str)
+	}
+}
+
+// addThought takes content that Gemini flagged as thought. Its tags, where it has any, say where the thought ends.
+func (a *answer) addThought(content gjson.Result) {
+	a.think.gemini = true
+	if a.think.state == inThought || a.think.state == afterOpen || a.think.held != "" || strings.HasPrefix(content.Str, "<") {
+		a.addText(content)
+	} else {
+		a.addReasoning(content)
 	}
 }
 
@@ -164,26 +182,14 @@ func (a *answer) addContent(content gjson.Result) {
 func (a *answer) addText(field gjson.Result) {
 	if field.Str != "" {
 		a.progress = llm.Advanced
-		a.send(a.think.split(a.text.join(field)))
+		a.Send(a.think.split(a.text.Join(field)))
 	}
 }
 
 func (a *answer) addReasoning(field gjson.Result) {
 	if field.Str != "" {
 		a.progress = llm.Advanced
-		a.send(a.reasoning.join(field), "")
-	}
-}
-
-func (a *answer) send(reasoning, text string) {
-	if reasoning != "" {
-		a.hasOutput = true
-		a.emit(llm.Delta{Reasoning: reasoning})
-	}
-	if text != "" {
-		a.hasOutput = true
-		a.hasText = a.hasText || strings.TrimSpace(text) != ""
-		a.emit(llm.Delta{Text: text})
+		a.Send(a.reasoning.Join(field), "")
 	}
 }
 
@@ -194,46 +200,18 @@ func (a *answer) keepUsage(usage gjson.Result) {
 	}
 }
 
-const atCap = "The answer reached the limit on its length."
-
-// whyIncomplete knows the reasons that mean a whole answer; one never seen before must not pass for them.
-func (a *answer) whyIncomplete(reason string) string {
-	switch strings.ToLower(reason) {
-	case "stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "tool_use", "eos", "eos_token", "complete":
-		return ""
-	case "length", "max_tokens", "model_length":
-		return atCap
-	case "content_filter":
-		return "The provider's content filter stopped the answer."
-	case "insufficient_system_resource":
-		return "The provider ran out of capacity part-way through."
-	}
-	return fmt.Sprintf("The provider ended the answer early, giving the reason %q.", a.endpoint.Quote(reason))
-}
-
 // end releases what was held back and judges the stream, given how reading it ended.
 func (a *answer) end(err error) (llm.Result, error) {
-	a.send(a.reasoning.flush(), "")
-	a.send(a.think.split(a.text.flush()))
-	a.send(a.think.flush())
+	a.Send(a.reasoning.Flush(), "")
+	a.Send(a.think.split(a.text.Flush()))
+	a.Send(a.think.flush())
 
-	result := llm.Result{Usage: readUsage(a.usage), Cost: readCost(a.usage)}
-	calls, callsWhole := a.calls.finish()
-	switch {
-	case err != nil:
-		return result, err
-	case !a.ended && !a.hasOutput:
-		return result, llm.CutEarly()
-	case !a.ended:
-		result.Incomplete = "The connection to the provider ended before the answer did."
-	case a.incomplete != "":
-		result.Incomplete, result.AtCap = a.incomplete, a.incomplete == atCap
-	case !callsWhole:
-		result.Incomplete = "The model's tool call was cut short or malformed."
-	case !a.hasText && len(calls) == 0:
-		result.Incomplete = "The model finished without giving an answer."
-	default:
-		result.ToolCalls = calls
+	calls, signatures, whole := a.calls.finish()
+	result, err := a.Judge(calls, whole && !a.details.overflowed(), err)
+	result.Usage, result.Cost = readUsage(a.usage), readCost(a.usage)
+	// Only a tool loop needs anything back.
+	if len(result.ToolCalls) > 0 && (len(signatures) > 0 || len(a.details.entries) > 0) {
+		result.Replay = llm.NewReplay(replay{Signatures: signatures, Details: a.details.finish()})
 	}
-	return result, nil
+	return result, err
 }

@@ -25,7 +25,7 @@ func (d *Driver) Stream(ctx context.Context, endpoint llm.Endpoint, request llm.
 	if err != nil {
 		return llm.Result{}, err
 	}
-	answer := &answer{endpoint: endpoint, emit: emit}
+	answer := newAnswer(endpoint, emit)
 	return answer.end(d.call(endpoint, request.Model, "chat/completions").Stream(ctx, body, answer.consume))
 }
 

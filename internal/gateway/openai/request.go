@@ -24,13 +24,12 @@ var (
 )
 
 func newChatRequest(f flavour, request llm.Request) (object, error) {
-	body := verbatim(request.Verbatim)
-	// has takes null for absence, as OpenAI does.
-	has := func(field string) bool { return gjson.ParseBytes(request.Verbatim[field]).Type != gjson.Null }
-	number := func(field string) int { return int(gjson.ParseBytes(request.Verbatim[field]).Int()) }
-	if number("n") > 1 {
-		return nil, llm.Rejected("Glassbox relays one answer for each request, so n must be 1.")
+	if err := request.Check(); err != nil {
+		return nil, err
 	}
+	has := func(field string) bool { return request.Field(field).Type != gjson.Null }
+	number := func(field string) int { return int(request.Field(field).Int()) }
+	body := verbatim(request.Verbatim)
 	if request.Verbatim == nil {
 		body = compose(f, request)
 	}

@@ -2,12 +2,8 @@ package openai
 
 import "strings"
 
-const (
-	thinkOpen  = "<think>"
-	thinkClose = "</think>"
-	// maxLeadingSpace bounds how much white space is held back in case a tag follows.
-	maxLeadingSpace = 64
-)
+// maxLeadingSpace bounds how much white space is held back in case a tag follows.
+const maxLeadingSpace = 64
 
 type thinkState int
 
@@ -22,12 +18,22 @@ const (
 // thinkSplitter parts a leading <think> block from the answer, wherever chunks cut its tags.
 // A tag anywhere else is plain text. The line breaks after either tag are dropped.
 type thinkSplitter struct {
-	state thinkState
+	// gemini makes the tag <thought>.
+	gemini bool
+	state  thinkState
 	// held may yet turn out to start a tag.
 	held string
 }
 
+func (t *thinkSplitter) tags() (thinkOpen, thinkClose string) {
+	if t.gemini {
+		return "<thought>", "</thought>"
+	}
+	return "<think>", "</think>"
+}
+
 func (t *thinkSplitter) split(piece string) (reasoning, text string) {
+	_, thinkClose := t.tags()
 	rest := t.held + piece
 	t.held = ""
 	for rest != "" {
@@ -54,6 +60,7 @@ func (t *thinkSplitter) split(piece string) (reasoning, text string) {
 
 // decide looks at the start of the content, and returns what is left to split.
 func (t *thinkSplitter) decide(start string) string {
+	thinkOpen, thinkClose := t.tags()
 	trimmed := strings.TrimLeft(start, " \t\r\n")
 	switch {
 	case len(start)-len(trimmed) > maxLeadingSpace:

@@ -3,7 +3,6 @@ package openai
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 
 	"github.com/tidwall/gjson"
@@ -17,12 +16,15 @@ type toolCalls struct {
 	byIndex map[int64]*toolCall
 	byID    map[string]*toolCall
 	size    int
+	// early is a signature that came ahead of the first call.
+	early string
 }
 
 type toolCall struct {
 	id, name  string
 	arguments []byte
-	joiner    joiner
+	joiner    llm.Joiner
+	signature string
 }
 
 // add takes one chunk's fragments, and reports whether they held anything.
@@ -33,20 +35,31 @@ func (t *toolCalls) add(fragments gjson.Result) (added bool) {
 	}
 	for _, fragment := range fragments.Array() {
 		id, name, arguments := fragment.Get("id").Str, fragment.Get("function.name").Str, fragment.Get("function.arguments")
+		signature := fragment.Get("extra_content.google.thought_signature").Str
 		if id == "" && name == "" && !llm.Present(arguments) {
+			t.sign(signature)
 			continue
 		}
 		added = true
-		t.size += len(id) + len(name) + len(arguments.Raw)
+		t.size += len(id) + len(name) + len(arguments.Raw) + len(signature)
 		call := t.find(fragment.Get("index"), id, name, arguments.String())
-		call.name = cmp.Or(call.name, name)
+		call.name, call.signature, t.early = cmp.Or(call.name, name), cmp.Or(signature, call.signature, t.early), ""
 		if arguments.Type == gjson.String {
-			call.arguments = append(call.arguments, call.joiner.join(arguments)...)
+			call.arguments = append(call.arguments, call.joiner.Join(arguments)...)
 		} else if arguments.IsObject() {
 			call.arguments = append(call.arguments, arguments.Raw...)
 		}
 	}
 	return added
+}
+
+// sign takes a signature of Gemini's that came apart from its call. Of calls made together, it signs the first.
+func (t *toolCalls) sign(signature string) {
+	if len(t.calls) == 0 {
+		t.early = cmp.Or(signature, t.early)
+	} else {
+		t.calls[0].signature = cmp.Or(t.calls[0].signature, signature)
+	}
 }
 
 // find returns the call that a fragment belongs to, which may be a new one.
@@ -88,18 +101,17 @@ func (c *toolCall) isFollowedBy(id, name, arguments string) bool {
 	return len(arguments) > 0 && arguments[0] == '{' && bytes.HasSuffix(c.arguments, []byte("}")) && json.Valid(c.arguments)
 }
 
-// finish returns the calls, or false if any of them cannot be run.
-func (t *toolCalls) finish() ([]llm.ToolCall, bool) {
-	var calls []llm.ToolCall
-	for _, call := range t.calls {
-		arguments := bytes.TrimSpace(call.arguments)
-		if len(arguments) == 0 {
-			arguments = []byte("{}")
+// finish returns the calls and their signatures by id, or false if any of them cannot be run.
+func (t *toolCalls) finish() (calls []llm.ToolCall, signatures map[string]string, whole bool) {
+	signatures = map[string]string{}
+	for _, pieces := range t.calls {
+		call, valid := llm.NewToolCall(pieces.id, pieces.name, pieces.arguments)
+		if !valid || t.size > llm.MaxEventBytes {
+			return nil, nil, false
 		}
-		if call.name == "" || arguments[0] != '{' || !json.Valid(arguments) || t.size > llm.MaxEventBytes {
-			return nil, false
+		if calls = append(calls, call); pieces.signature != "" {
+			signatures[call.ID] = pieces.signature
 		}
-		calls = append(calls, llm.ToolCall{ID: cmp.Or(call.id, "call_"+rand.Text()), Name: call.name, Arguments: arguments})
 	}
-	return calls, true
+	return calls, signatures, true
 }

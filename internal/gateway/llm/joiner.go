@@ -1,4 +1,4 @@
-package openai
+package llm
 
 import (
 	"regexp"
@@ -10,13 +10,17 @@ import (
 
 var highSurrogate = regexp.MustCompile(`^\\u[dD][89abAB][[:xdigit:]]{2}$`)
 
-// joiner decodes a run of JSON strings into valid text, rejoining a surrogate pair that was split between two.
-type joiner struct {
+// Joiner decodes a run of JSON strings into valid text, rejoining a surrogate pair that was split between two.
+type Joiner struct {
 	// half is an escape such as \ud83d that waits for its other half.
 	half string
 }
 
-func (j *joiner) join(field gjson.Result) string {
+// Join decodes the next string. Any other field is empty.
+func (j *Joiner) Join(field gjson.Result) string {
+	if field.Type != gjson.String {
+		return ""
+	}
 	text := field.Str
 	if j.half != "" || strings.HasSuffix(text, string(utf8.RuneError)) {
 		escaped := j.half + field.Raw[1:len(field.Raw)-1]
@@ -26,8 +30,8 @@ func (j *joiner) join(field gjson.Result) string {
 	return strings.ToValidUTF8(text, string(utf8.RuneError))
 }
 
-// flush gives up on a half whose other half never came.
-func (j *joiner) flush() string {
+// Flush gives up on a half whose other half never came.
+func (j *Joiner) Flush() string {
 	if j.half == "" {
 		return ""
 	}
