@@ -22,10 +22,23 @@ const (
 	Window = 4096
 	// ReplyTokens is the length of a reply whose request sets no cap. Every reply's finish reason is "length".
 	ReplyTokens = 48
+	// Dimensions is the length of an embedding.
+	Dimensions = width
 )
 
 // Start runs the llama-server on PATH until the test ends, and returns its base URL, ending in /v1.
 func Start(t testing.TB) string {
+	t.Helper()
+	return start(t, "--n-predict", strconv.Itoa(ReplyTokens))
+}
+
+// StartEmbeddings is Start for a server of embeddings.
+func StartEmbeddings(t testing.TB) string {
+	t.Helper()
+	return start(t, "--embeddings", "--pooling", "mean")
+}
+
+func start(t testing.TB, flags ...string) string {
 	t.Helper()
 	program, err := exec.LookPath("llama-server")
 	if err != nil {
@@ -37,9 +50,9 @@ func Start(t testing.TB) string {
 	}
 	addr := process.FreeAddr(t)
 	host, port, _ := net.SplitHostPort(addr)
-	server := process.Start(t, exec.Command(program,
+	server := process.Start(t, exec.Command(program, append(flags,
 		"--model", model, "--alias", Model, "--host", host, "--port", port, "--offline", "--threads", "1",
-		"--ctx-size", strconv.Itoa(Window), "--n-predict", strconv.Itoa(ReplyTokens)))
+		"--ctx-size", strconv.Itoa(Window))...))
 
 	client := http.Client{Timeout: 5 * time.Second}
 	server.WaitUntil("loaded its model", func() bool {

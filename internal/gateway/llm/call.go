@@ -146,6 +146,8 @@ func (c Call) send(ctx context.Context, body any) (_ *http.Response, err error) 
 		request.URL.RawQuery = query.Encode()
 	}
 	maps.Copy(request.Header, c.Header)
+	// llama.cpp hangs up after a stream without saying that it will, which loses a request that follows at once.
+	request.Close = c.Endpoint.Preset == "llamacpp"
 	request.Header.Set("User-Agent", "Glassbox")
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")

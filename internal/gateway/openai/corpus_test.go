@@ -164,6 +164,8 @@ func FuzzStream(f *testing.F) {
 		f.Add(c.body, uint64(i))
 	}
 	f.Add(`{"choices":[{"message":{"content":"Hi"}}],"usage":{"prompt_tokens":2,"completion_tokens":1,"cost":1e-5}}`, uint64(0))
+	f.Add(sse(delta(`"content":"<thought>a","extra_content":{"google":{"thought":true,"thought_signature":"s"}}`),
+		delta(`"reasoning_details":[{"type":"reasoning.text","text":"a"}],"tool_calls":[{"function":{"name":"f"}}]`), stop), uint64(0))
 	f.Fuzz(func(t *testing.T, body string, seed uint64) {
 		got, chunked := play(strings.NewReader(body)), play(randomChunks(body, seed))
 		if !reflect.DeepEqual(got.verdict(), chunked.verdict()) {
