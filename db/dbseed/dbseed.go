@@ -73,6 +73,10 @@ func load(ctx context.Context, database *db.DB, fill func(*sqlx.Tx) error) error
 	if err != nil {
 		return fmt.Errorf("seed history: %w", err)
 	}
+	return settle(ctx, database)
+}
+
+func settle(ctx context.Context, database *db.DB) error {
 	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
 		if _, err := database.ExecContext(ctx, statement); err != nil {
 			return fmt.Errorf("%s: %w", statement, err)

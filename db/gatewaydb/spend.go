@@ -17,6 +17,27 @@ const applyingBudgets = `
 		OR scope = 'members' AND EXISTS (SELECT FROM users WHERE id = nullif($1, '')::uuid AND role = 'member')
 			AND NOT EXISTS (SELECT FROM budgets WHERE user_id = nullif($1, '')::uuid AND period = b.period)`
 
+// standingColumns and standingJoin turn budgets b, each with the id of a spender, into ledger.Standings.
+// Each scope reads the coarsest sums that answer it. Without a bound on both sides of the day, the planner
+// expects a third of the table and scans it all.
+const (
+	standingColumns = `b.scope, b.period, b.amount AS "limit", (p.began + ('1 ' || b.period)::interval) AT TIME ZONE 'UTC' AS resetsat, used.*`
+	standingJoin    = `date_trunc(b.period, now() AT TIME ZONE 'UTC') AS p(began), LATERAL (
+		SELECT coalesce(sum(cost + estimate), 0) AS spent, coalesce(sum(reserved), 0) AS reserved FROM (
+			SELECT day, direct, cost, estimate, 0::numeric AS reserved FROM model_spend WHERE b.scope = 'instance' AND day < 'infinity'
+			UNION ALL
+			SELECT day, direct, cost, estimate, 0::numeric FROM user_spend WHERE b.scope IN ('members', 'user') AND user_id = b.spender
+			UNION ALL
+			SELECT day, direct, cost, estimate, 0::numeric FROM daily_spend
+			WHERE b.scope = 'token' AND user_id = b.spender AND token_id = b.token_id AND day < 'infinity'
+			UNION ALL
+			SELECT day, direct, cost, estimate, reserved FROM recent_spend WHERE b.scope = 'instance'
+			UNION ALL
+			SELECT day, direct, cost, estimate, reserved FROM recent_spend
+			WHERE b.scope <> 'instance' AND spender = b.spender AND (b.scope <> 'token' OR token_id = b.token_id)
+		) s WHERE day >= p.began::date AND NOT direct) used`
+)
+
 // Standings says how each budget stands that a user is under with a token, whose id may be empty.
 func (s *Store) Standings(ctx context.Context, userID, tokenID string) ([]ledger.Standing, error) {
 	return standings(ctx, s.db, userID, tokenID)
@@ -24,15 +45,26 @@ func (s *Store) Standings(ctx context.Context, userID, tokenID string) ([]ledger
 
 func standings(ctx context.Context, q sqlx.QueryerContext, userID, tokenID string) (all []ledger.Standing, err error) {
 	err = sqlx.SelectContext(ctx, q, &all, `
-		SELECT b.scope, b.period, b.amount AS "limit", (p.began + ('1 ' || b.period)::interval) AT TIME ZONE 'UTC' AS resetsat, used.*
-		FROM (`+applyingBudgets+`) b, date_trunc(b.period, now() AT TIME ZONE 'UTC') AS p(began), LATERAL (
-			SELECT coalesce(sum(cost + estimate), 0) AS spent, coalesce(sum(reserved), 0) AS reserved FROM (
-				SELECT * FROM spend WHERE b.scope = 'instance'
-				UNION ALL
-				SELECT * FROM spend WHERE b.scope <> 'instance' AND user_id = nullif($1, '')::uuid AND (b.scope <> 'token' OR token_id = b.token_id)
-			) s WHERE day >= p.began::date AND NOT direct) used
+		SELECT `+standingColumns+` FROM (SELECT *, nullif($1, '')::uuid AS spender FROM (`+applyingBudgets+`) applying) b, `+standingJoin+`
 		ORDER BY b.scope, b.period`, userID, tokenID)
 	return all, db.Translate(err)
+}
+
+// nobody is the id that the sums have for no user and no token.
+const nobody = `'00000000-0000-0000-0000-000000000000'::uuid`
+
+// addTo adds the rows of a batch to a table of sums, under the seven columns of its key and an email.
+func addTo(table, key, email string) string {
+	return `INSERT INTO ` + table + ` AS d
+		SELECT ` + key + `, ` + email + `, sum(requests), sum(errors), sum(unknown), sum(estimated), sum(uncounted),
+			sum(input_tokens), sum(output_tokens), sum(cached_tokens), sum(cost), sum(estimate), sum(first_token_ms), sum(first_tokens)
+		FROM batch GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1, 2, 3, 4, 5, 6, 7
+		ON CONFLICT (day, user_id, token_id, category, provider, model, direct) DO UPDATE SET
+			requests = d.requests + excluded.requests, errors = d.errors + excluded.errors,
+			unknown = d.unknown + excluded.unknown, estimated = d.estimated + excluded.estimated, uncounted = d.uncounted + excluded.uncounted,
+			input_tokens = d.input_tokens + excluded.input_tokens, output_tokens = d.output_tokens + excluded.output_tokens,
+			cached_tokens = d.cached_tokens + excluded.cached_tokens, cost = d.cost + excluded.cost, estimate = d.estimate + excluded.estimate,
+			first_token_ms = d.first_token_ms + excluded.first_token_ms, first_tokens = d.first_tokens + excluded.first_tokens`
 }
 
 // summedAtOnce bounds one statement's work.
@@ -47,18 +79,11 @@ func (s *Store) SumUp(ctx context.Context) error {
 					SELECT id FROM ledger WHERE NOT summed AND status <> 'open' AND (error_code <> $2 OR started_at < now() - interval '1 hour')
 					LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED))
 				RETURNING id
-			), added AS (
-				INSERT INTO daily_spend AS d
-				SELECT day, user_id, token_id, category, provider, model, direct, max(user_email), sum(requests), sum(errors), sum(unknown), sum(estimated),
-					sum(input_tokens), sum(output_tokens), sum(cached_tokens), sum(cost), sum(estimate), sum(first_token_ms), sum(first_tokens)
-				FROM recent_spend WHERE id = ANY(ARRAY(SELECT id FROM marked)) GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1, 2, 3, 4, 5, 6, 7
-				ON CONFLICT (day, user_id, token_id, category, provider, model, direct) DO UPDATE SET
-					requests = d.requests + excluded.requests, errors = d.errors + excluded.errors,
-					unknown = d.unknown + excluded.unknown, estimated = d.estimated + excluded.estimated,
-					input_tokens = d.input_tokens + excluded.input_tokens, output_tokens = d.output_tokens + excluded.output_tokens,
-					cached_tokens = d.cached_tokens + excluded.cached_tokens, cost = d.cost + excluded.cost, estimate = d.estimate + excluded.estimate,
-					first_token_ms = d.first_token_ms + excluded.first_token_ms, first_tokens = d.first_tokens + excluded.first_tokens
-			)
+			), batch AS (SELECT * FROM recent_spend WHERE id = ANY(ARRAY(SELECT id FROM marked))),
+			whole AS (`+addTo("daily_spend", `day, user_id, token_id, category, provider, model, direct`, `max(user_email)`)+`),
+			by_month AS (`+addTo("monthly_spend", `date_trunc('month', day::timestamp)::date, user_id, token_id, category, provider, model, direct`, `max(user_email)`)+`),
+			by_model AS (`+addTo("model_spend", `day, `+nobody+`, `+nobody+`, category, provider, model, direct`, `''`)+`),
+			by_user AS (`+addTo("user_spend", `day, user_id, `+nobody+`, ''::text, ''::text, ''::text, direct`, `max(user_email)`)+`)
 			SELECT count(*) FROM marked`, summedAtOnce, ledger.CodeAbandoned)
 		if err != nil {
 			return db.Translate(err)

@@ -16,6 +16,8 @@ CREATE TABLE daily_spend (
     -- Requests that were served at an unknown cost, and how many of those have an estimate.
     unknown        bigint NOT NULL,
     estimated      bigint NOT NULL,
+    -- Requests that were served with no count of their tokens.
+    uncounted      bigint NOT NULL,
     input_tokens   bigint NOT NULL,
     output_tokens  bigint NOT NULL,
     cached_tokens  bigint NOT NULL,
@@ -26,7 +28,20 @@ CREATE TABLE daily_spend (
     first_tokens   bigint NOT NULL,
     PRIMARY KEY (day, user_id, token_id, category, provider, model, direct)
 );
+
+-- The same sums, coarser, since a year of daily_spend can have half as many rows as the ledger.
+-- model_spend leaves user and token blank, and user_spend leaves token, category and model blank.
+-- monthly_spend has the first of the month for its day.
+CREATE TABLE monthly_spend (LIKE daily_spend INCLUDING ALL);
+CREATE TABLE model_spend (LIKE daily_spend INCLUDING ALL);
+CREATE TABLE user_spend (LIKE daily_spend INCLUDING ALL);
 CREATE INDEX daily_spend_by_user ON daily_spend (user_id, day);
+CREATE INDEX daily_spend_by_token ON daily_spend (token_id, day);
+CREATE INDEX monthly_spend_by_user ON monthly_spend (user_id, day);
+CREATE INDEX user_spend_by_user ON user_spend (user_id, day);
+
+-- Each request under a budget reads ledger_unsummed, dead entries included. By default they would pile up to a fifth of the ledger.
+ALTER TABLE ledger SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_index_cleanup = on);
 
 -- Each row that is not summed yet, in the shape of daily_spend.
 CREATE VIEW recent_spend AS
@@ -36,17 +51,20 @@ SELECT (started_at AT TIME ZONE 'UTC')::date AS day,
     1::bigint AS requests, (status = 'error')::int::bigint AS errors,
     (status <> 'open' AND cost IS NULL AND NOT unserved)::int::bigint AS unknown,
     (status <> 'open' AND estimate IS NOT NULL)::int::bigint AS estimated,
+    (status <> 'open' AND input_tokens IS NULL AND NOT unserved)::int::bigint AS uncounted,
     coalesce(input_tokens, 0) AS input_tokens, coalesce(output_tokens, 0) AS output_tokens,
     coalesce(cache_read_tokens + cache_write_tokens, 0) AS cached_tokens,
     coalesce(cost, 0) AS cost, CASE WHEN status <> 'open' THEN coalesce(estimate, 0) ELSE 0 END AS estimate,
     coalesce(first_token_ms, 0) AS first_token_ms, (first_token_ms IS NOT NULL)::int::bigint AS first_tokens,
     CASE WHEN status = 'open' THEN coalesce(reserved, estimate, 0) ELSE 0 END AS reserved,
-    id
+    -- spender is the user as the index has it.
+    id, status = 'open' AS running, user_id AS spender
 FROM ledger WHERE NOT summed;
 
 -- The whole ledger, as of one moment.
 CREATE VIEW spend AS
-SELECT *, 0::numeric AS reserved, NULL::uuid AS id FROM daily_spend UNION ALL SELECT * FROM recent_spend;
+SELECT *, 0::numeric AS reserved, NULL::uuid AS id, false AS running, user_id AS spender FROM daily_spend
+UNION ALL SELECT * FROM recent_spend;
 
 -- A user's own limit takes the place of the one for every member. All others apply together.
 CREATE TABLE budgets (
