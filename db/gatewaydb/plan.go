@@ -2,6 +2,7 @@ package gatewaydb
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lib/pq"
 
@@ -28,8 +29,18 @@ func (s *Store) Asker(ctx context.Context, userID string) (a Asker, err error) {
 }
 
 // Chain reads a category's models in order, each as its provider holding that model alone.
+// The environment's model is a provider with that name and nothing else.
 func (s *Store) Chain(ctx context.Context, category string) ([]provider.Provider, error) {
-	return s.singles(ctx, `JOIN routes r ON r.provider = m.provider AND r.model = m.id WHERE r.category = $1 ORDER BY r.position`, category)
+	var refs []provider.Ref
+	err := s.db.SelectContext(ctx, &refs, `SELECT `+refColumns+` FROM routes WHERE category = $1 ORDER BY position`, category)
+	if err != nil || len(refs) == 0 {
+		return nil, db.Translate(err)
+	}
+	chain, err := s.singles(ctx, `JOIN routes r ON r.provider = m.provider AND r.model = m.id WHERE r.category = $1 ORDER BY r.position`, category)
+	if at := slices.Index(refs, provider.EnvironmentRef()); at >= 0 {
+		chain = slices.Insert(chain, min(at, len(chain)), provider.Provider{Name: provider.EnvironmentName})
+	}
+	return chain, err
 }
 
 // Named is like Chain, for the models that a name may mean: as provider/model, else as an alias, else as a bare id.

@@ -1,8 +1,10 @@
 package gatewaydb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -18,7 +20,7 @@ const (
 	providerColumns = `p.name, p.preset, p.base_url, p.sealed_key, p.key_lost, p.kind, p.disabled`
 	modelColumns    = `m.provider, m.id, m.context_window, m.takes_images, m.input_price, m.output_price,
 		m.cache_read_price, m.cache_write_price, m.stuck_after_ms, m.first_token_after_ms,
-		m.takes_tools, m.embeds, m.max_output_tokens, m.temperature, m.reasoning_effort, m.aliases, m.closed_to, m.price_source, m.priced_at`
+		m.takes_tools, m.embeds, m.max_output_tokens, m.temperature, m.reasoning_effort, m.aliases, m.closed_to, m.typed, m.price_source, m.priced_at`
 )
 
 type providerRow struct {
@@ -53,6 +55,7 @@ type modelRow struct {
 	ReasoningEffort   string           `db:"reasoning_effort"`
 	Aliases           pq.StringArray   `db:"aliases"`
 	ClosedTo          pq.StringArray   `db:"closed_to"`
+	Typed             pq.StringArray   `db:"typed"`
 	PriceSource       string           `db:"price_source"`
 	PricedAt          sql.NullTime     `db:"priced_at"`
 }
@@ -67,6 +70,7 @@ func (r modelRow) record() provider.Model {
 		FirstTokenAfter: time.Duration(r.FirstTokenAfterMS) * time.Millisecond,
 		TakesTools:      r.TakesTools, Embeds: r.Embeds, PriceSource: r.PriceSource, PricedAt: r.PricedAt.Time,
 		MaxOutputTokens: r.MaxOutputTokens, Temperature: r.Temperature, ReasoningEffort: r.ReasoningEffort, Aliases: r.Aliases, ClosedTo: r.ClosedTo,
+		Typed: r.Typed,
 	}
 }
 
@@ -90,34 +94,49 @@ func allModels(ctx context.Context, q sqlx.QueryerContext) ([]provider.Model, er
 // Providers lists the stored providers by name, each with its models.
 func (s *Store) Providers(ctx context.Context) (providers []provider.Provider, err error) {
 	err = s.db.InSnapshot(ctx, func(tx *sqlx.Tx) error {
-		models, err := allModels(ctx, tx)
-		if err != nil {
-			return err
-		}
-		byProvider := map[string][]provider.Model{}
-		for _, model := range models {
-			byProvider[model.Provider] = append(byProvider[model.Provider], model)
-		}
-		var rows []providerRow
-		if err := tx.SelectContext(ctx, &rows, `SELECT `+providerColumns+` FROM providers p ORDER BY p.name`); err != nil {
-			return err
-		}
-		for _, row := range rows {
-			providers = append(providers, row.record(byProvider[row.Name]))
-		}
-		return nil
+		providers, err = allProviders(ctx, tx)
+		return err
 	})
 	return providers, err
 }
 
-// AddProvider turns a user's draft into a provider with its first model, which takes the routes of
+func allProviders(ctx context.Context, tx *sqlx.Tx) ([]provider.Provider, error) {
+	models, err := allModels(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	byProvider := map[string][]provider.Model{}
+	for _, model := range models {
+		byProvider[model.Provider] = append(byProvider[model.Provider], model)
+	}
+	var rows []providerRow
+	err = tx.SelectContext(ctx, &rows, `SELECT `+providerColumns+` FROM providers p ORDER BY p.name`)
+	providers := make([]provider.Provider, len(rows))
+	for i, row := range rows {
+		providers[i] = row.record(byProvider[row.Name])
+	}
+	return providers, err
+}
+
+// configure runs a change to providers, models or routes. Such changes take turns, so each sees all that
+// the last one wrote, and names stay unique across aliases and categories. Readers don't wait.
+func (s *Store) configure(ctx context.Context, change func(*sqlx.Tx) error) error {
+	return s.db.InTx(ctx, func(tx *sqlx.Tx) error {
+		if _, err := tx.ExecContext(ctx, `LOCK TABLE routes IN SHARE ROW EXCLUSIVE MODE`); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+}
+
+// AddProvider turns a user's draft into a provider with its first model, which becomes the default of
 // the given categories. Adding the same draft twice, as a double click does, is no error.
 func (s *Store) AddProvider(ctx context.Context, userID string, p provider.Provider, model provider.Model, categories []string) error {
-	return s.db.InTx(ctx, func(tx *sqlx.Tx) error {
+	return s.configure(ctx, func(tx *sqlx.Tx) error {
 		err := changed(tx.ExecContext(ctx, `
-			INSERT INTO providers AS p (name, preset, base_url, sealed_key) VALUES ($1, $2, $3, nullif($4, ''::bytea))
-			ON CONFLICT (name) DO UPDATE SET preset = $2 WHERE p.base_url = $3 AND p.sealed_key IS NOT DISTINCT FROM excluded.sealed_key`,
-			p.Name, p.Preset, p.BaseURL, p.SealedKey))
+			INSERT INTO providers AS p (name, preset, base_url, sealed_key, kind) VALUES ($1, $2, $3, nullif($4, ''::bytea), $5)
+			ON CONFLICT (name) DO UPDATE SET preset = $2, kind = $5 WHERE p.base_url = $3 AND p.sealed_key IS NOT DISTINCT FROM excluded.sealed_key`,
+			p.Name, p.Preset, p.BaseURL, p.SealedKey, cmp.Or(p.Kind, provider.OpenAI)))
 		if problem.Is(err, problem.NotFound) {
 			return provider.NameTaken(p.Name)
 		} else if err != nil {
@@ -126,8 +145,45 @@ func (s *Store) AddProvider(ctx context.Context, userID string, p provider.Provi
 		if _, err := tx.ExecContext(ctx, `DELETE FROM provider_drafts WHERE user_id = $1`, userID); err != nil {
 			return err
 		}
-		return saveModel(ctx, tx, model, categories)
+		if err := saveModel(ctx, tx, model); err != nil {
+			return err
+		}
+		return makeDefault(ctx, tx, categories, model.Ref)
 	})
+}
+
+// PutProvider stores what replace makes of the provider of that name, which is zero if there is none. Models
+// that it leaves out are removed, and the others keep their places in chains. replace may change the chains too.
+func (s *Store) PutProvider(ctx context.Context, name string, replace func(provider.Provider, provider.Chains) provider.Provider) error {
+	return s.configure(ctx, func(tx *sqlx.Tx) error {
+		all, err := allProviders(ctx, tx)
+		if err != nil {
+			return err
+		}
+		var former provider.Provider
+		if at := slices.IndexFunc(all, func(p provider.Provider) bool { return p.Name == name }); at >= 0 {
+			former = all[at]
+		}
+		return editChains(ctx, tx, func(chains provider.Chains) error { return putProvider(ctx, tx, replace(former, chains)) })
+	})
+}
+
+func putProvider(ctx context.Context, tx *sqlx.Tx, p provider.Provider) error {
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO providers (name, preset, base_url, sealed_key, key_lost, kind) VALUES ($1, $2, $3, nullif($4, ''::bytea), $5, $6)
+		ON CONFLICT (name) DO UPDATE SET preset = $2, base_url = $3, sealed_key = excluded.sealed_key, key_lost = $5, kind = $6`,
+		p.Name, p.Preset, p.BaseURL, p.SealedKey, p.KeyLost, p.Kind)
+	if err != nil {
+		return err
+	}
+	ids := make(pq.StringArray, len(p.Models))
+	for i, model := range p.Models {
+		if ids[i], err = model.Model, saveModel(ctx, tx, model); err != nil {
+			return err
+		}
+	}
+	_, err = tx.ExecContext(ctx, `DELETE FROM models WHERE provider = $1 AND id <> ALL($2)`, p.Name, ids)
+	return err
 }
 
 // UpdateConnection replaces a provider's address and key together, so that neither is ever paired with another's.
@@ -136,36 +192,16 @@ func (s *Store) UpdateConnection(ctx context.Context, p provider.Provider) error
 		p.Name, p.BaseURL, p.SealedKey))
 }
 
+// SetDisabled disables or enables a provider.
+func (s *Store) SetDisabled(ctx context.Context, name string, disabled bool) error {
+	return changed(s.db.ExecContext(ctx, `UPDATE providers SET disabled = $2 WHERE name = $1`, name, disabled))
+}
+
 // DeleteProvider removes a provider, its models and their places in routes.
 func (s *Store) DeleteProvider(ctx context.Context, name string) error {
-	return changed(s.db.ExecContext(ctx, `DELETE FROM providers WHERE name = $1`, name))
-}
-
-// SaveModel adds or replaces a model, which takes the routes of the given categories.
-func (s *Store) SaveModel(ctx context.Context, model provider.Model, categories []string) error {
-	return s.db.InTx(ctx, func(tx *sqlx.Tx) error { return saveModel(ctx, tx, model, categories) })
-}
-
-func saveModel(ctx context.Context, tx *sqlx.Tx, m provider.Model, categories []string) error {
-	_, err := tx.ExecContext(ctx, `
-		INSERT INTO models (provider, id, context_window, input_price, output_price,
-			cache_read_price, cache_write_price, stuck_after_ms, first_token_after_ms, takes_images)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-		ON CONFLICT (provider, id) DO UPDATE SET context_window = $3, input_price = $4, output_price = $5,
-			cache_read_price = $6, cache_write_price = $7, stuck_after_ms = $8, first_token_after_ms = $9, takes_images = $10`,
-		m.Provider, m.Model, m.ContextWindow, m.Prices.Input, m.Prices.Output,
-		m.Prices.CacheRead, m.Prices.CacheWrite, m.StuckAfter.Milliseconds(), m.FirstTokenAfter.Milliseconds(), m.TakesImages)
-	if db.Violates(err, "models_provider_fkey") {
-		return problem.New(problem.NotFound, "The provider %s was removed.", m.Provider)
-	} else if err != nil || len(categories) == 0 {
-		return err
-	}
-	return setRoutes(ctx, tx, categories, m.Ref)
-}
-
-// DeleteModel removes a model and its places in routes.
-func (s *Store) DeleteModel(ctx context.Context, ref provider.Ref) error {
-	return changed(s.db.ExecContext(ctx, `DELETE FROM models WHERE provider = $1 AND id = $2`, ref.Provider, ref.Model))
+	return s.configure(ctx, func(tx *sqlx.Tx) error {
+		return changed(tx.ExecContext(ctx, `DELETE FROM providers WHERE name = $1`, name))
+	})
 }
 
 // changed makes a statement that touched no row a not_found.

@@ -41,6 +41,8 @@ CREATE TABLE models (
     reasoning_effort     text NOT NULL DEFAULT '',
     aliases              text[] NOT NULL DEFAULT '{}',
     closed_to            text[] NOT NULL DEFAULT '{}',
+    -- The facts that an admin gave, which a refresh from the provider leaves alone.
+    typed                text[] NOT NULL DEFAULT '{}',
     price_source         text NOT NULL DEFAULT '',
     priced_at            timestamptz,
     input_price          numeric CHECK (input_price >= 0),
@@ -56,13 +58,14 @@ CREATE TABLE models (
 CREATE TABLE categories (name text PRIMARY KEY);
 
 -- Each task category has a chain of models, tried in order of position.
+-- A row with no provider stands for the model in GLASSBOX_MODEL.
 CREATE TABLE routes (
     category text NOT NULL,
     position integer NOT NULL,
-    provider text NOT NULL,
-    model    text NOT NULL,
+    provider text,
+    model    text,
     PRIMARY KEY (category, position),
-    CONSTRAINT routes_model FOREIGN KEY (provider, model) REFERENCES models ON DELETE CASCADE
+    CONSTRAINT routes_model FOREIGN KEY (provider, model) REFERENCES models MATCH FULL ON DELETE CASCADE
 );
 
 -- A row outlives all that it names, so it has no foreign keys. NULL figures are unknown.

@@ -78,7 +78,7 @@ type Route struct {
 	relieved bool
 }
 
-// Models lists every model that can be picked, the environment's first.
+// Models lists every model, usable or not, the environment's first.
 func (c *Catalog) Models(ctx context.Context) ([]provider.Model, error) {
 	stored, err := c.store.Models(ctx)
 	if err != nil {
@@ -125,6 +125,7 @@ func (c *Catalog) Plan(ctx context.Context, ask Ask) (plan Plan, err error) {
 	if err := c.addNamed(ctx, &plan, ask.Hint, "The request's model_hint named it."); err != nil {
 		return plan, err
 	}
+	plan.Routes = slices.DeleteFunc(plan.Routes, func(hinted Route) bool { return hinted.Model.Embeds })
 	return plan, c.addChain(ctx, &plan, ask.Category)
 }
 
@@ -163,9 +164,19 @@ func (c *Catalog) addNamed(ctx context.Context, plan *Plan, name, why string) er
 }
 
 func (c *Catalog) addChain(ctx context.Context, plan *Plan, category string) error {
-	chain, err := c.store.Chain(ctx, category)
+	stored, err := c.store.Chain(ctx, category)
 	if err != nil {
 		return err
+	}
+	var chain []provider.Provider
+	for _, p := range stored {
+		if p.Name == provider.EnvironmentName {
+			p = c.environment
+		}
+		// The variables may have been unset since their model was put in the chain.
+		if len(p.Models) > 0 {
+			chain = append(chain, p)
+		}
 	}
 	for i, p := range chain {
 		why := fmt.Sprintf("It is the model for the %s category.", category)
@@ -179,7 +190,7 @@ func (c *Catalog) addChain(ctx context.Context, plan *Plan, category string) err
 		plan.add(c.route(c.environment, c.environment.Models[0], why))
 	}
 	if len(plan.Routes) == 0 {
-		return problem.New(problem.Unavailable, "No default model is set up for the %s category. An admin can add a provider and pick one on the Providers page.", category)
+		return problem.New(problem.Unavailable, "No default model is set up for the %s category. An admin can add a provider on the Providers page, and give the category a model on the Routes page.", category)
 	}
 	return nil
 }
@@ -194,6 +205,8 @@ func (c *Catalog) picked(ctx context.Context, ref provider.Ref) (Route, error) {
 		return Route{}, problem.Invalid("model", "The model %.100s is not set up, or it was removed. Pick another, or Auto.", ref)
 	} else if err != nil {
 		return Route{}, err
+	} else if found.Models[0].Embeds {
+		return Route{}, problem.Invalid("model", "The model %s makes embeddings, and cannot chat. Pick another, or Auto.", ref)
 	}
 	return c.route(found, found.Models[0], why), nil
 }
@@ -202,7 +215,6 @@ func (c *Catalog) route(p provider.Provider, model provider.Model, why string) R
 	model.StuckAfter = cmp.Or(model.StuckAfter, c.stuckAfter)
 	model.FirstTokenAfter = max(model.FirstTokenAfter, model.StuckAfter)
 	endpoint, readable := c.endpoint(p)
-	endpoint.Kind = string(p.Kind)
 	route := Route{Model: model, Why: why, endpoint: &endpoint}
 	if p.Disabled {
 		route.unfit = &llm.Error{Code: llm.CodeDisabled, Message: "An admin has disabled the provider " + p.Name + "."}

@@ -44,7 +44,7 @@ func (c *Catalog) seal(key string) []byte {
 
 // endpoint opens a provider's key, and reports false if it had one that can no longer be read.
 func (c *Catalog) endpoint(p provider.Provider) (llm.Endpoint, bool) {
-	endpoint := llm.Endpoint{BaseURL: p.BaseURL, Preset: p.Preset}
+	endpoint := llm.Endpoint{BaseURL: p.BaseURL, Preset: p.Preset, Kind: string(p.Kind)}
 	if p.SealedKey == nil {
 		return endpoint, !p.KeyLost
 	}

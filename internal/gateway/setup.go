@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,33 +46,6 @@ func (s *Setup) Providers(ctx context.Context) ([]provider.Provider, error) {
 	return slices.Insert(stored, 0, s.catalog.environment), nil
 }
 
-// Default is the model that a new conversation uses, or zero if there is none.
-func (s *Setup) Default(ctx context.Context) (provider.Ref, error) {
-	models := s.catalog.environment.Models
-	chain, err := s.store.Chain(ctx, provider.Categories()[0])
-	if err != nil {
-		return provider.Ref{}, err
-	} else if len(chain) > 0 {
-		models = chain[0].Models
-	}
-	if len(models) == 0 {
-		return provider.Ref{}, nil
-	}
-	return models[0].Ref, nil
-}
-
-// SetDefault routes every category to one model.
-func (s *Setup) SetDefault(ctx context.Context, ref provider.Ref) error {
-	if _, err := s.catalog.picked(ctx, ref); err != nil {
-		return err
-	}
-	if ref.Provider == provider.EnvironmentName {
-		// The environment's model answers wherever there is no route.
-		ref = provider.Ref{}
-	}
-	return s.store.SetRoutes(ctx, provider.Categories(), ref)
-}
-
 // Connection is what an admin typed to reach a provider.
 type Connection struct {
 	BaseURL string
@@ -106,11 +80,11 @@ func (s *Setup) Connect(p provider.Provider, typed Connection) (provider.Provide
 	case p.SealedKey != nil && baseURL != p.BaseURL:
 		return p, problem.Invalid("api_key", "Enter the key again. Glassbox sends a key only to the address that it was entered with.")
 	}
-	p.BaseURL, p.KeyLost = baseURL, false
+	p.BaseURL, p.KeyLost, p.Kind = baseURL, false, cmp.Or(p.Kind, preset.Kind)
 	return p, nil
 }
 
-// List asks a provider for its chat models, sorted by id. Some providers list them for
+// List asks a provider for its chat and embedding models, sorted by id. Some providers list them for
 // anyone, so this proves the address but not the key. Its error is an *llm.Error.
 func (s *Setup) List(ctx context.Context, p provider.Provider) ([]llm.ListedModel, error) {
 	endpoint, readable := s.catalog.endpoint(p)
@@ -129,7 +103,7 @@ func (s *Setup) List(ctx context.Context, p provider.Provider) ([]llm.ListedMode
 	return slices.DeleteFunc(models, func(m llm.ListedModel) bool { return provider.CheckModelID(m.ID) != nil }), nil
 }
 
-// Test proves a key and a model, stored or not, with one short completion. It goes in the ledger
+// Test proves a key and a model, stored or not, with one short completion or embedding. It goes in the ledger
 // under the user, and is not retried: a person is waiting. Its error is an *llm.Error.
 func (s *Setup) Test(ctx context.Context, userID string, p provider.Provider, model provider.Model) error {
 	// A provider is tested before it is enabled again.
@@ -137,6 +111,9 @@ func (s *Setup) Test(ctx context.Context, userID string, p provider.Provider, mo
 	call := Call{
 		Route: s.catalog.route(p, model, ""), UserID: userID, Purpose: ledger.PurposeTest,
 		Messages: []llm.Message{{Role: "user", Text: "Reply with the word OK."}}, MaxOutputTokens: testOutputTokens,
+	}
+	if model.Embeds {
+		call.embedding, call.MaxOutputTokens = &llm.EmbedRequest{Texts: []string{call.Messages[0].Text}}, 0
 	}
 	if err := call.unsendable(); err != nil {
 		return err
@@ -150,7 +127,7 @@ func (s *Setup) Test(ctx context.Context, userID string, p provider.Provider, mo
 		return err
 	}
 	switch {
-	case outcome.FirstToken != nil || result.Usage != nil:
+	case outcome.FirstToken != nil || result.Usage != nil || len(result.Embeddings) > 0:
 		return nil
 	case err != nil:
 		return timedOut(patience)
@@ -164,7 +141,10 @@ func timedOut(after time.Duration) error {
 
 // Draft is the provider that the user is adding, or not_found.
 func (s *Setup) Draft(ctx context.Context, userID string) (provider.Provider, error) {
-	return s.store.Draft(ctx, userID)
+	draft, err := s.store.Draft(ctx, userID)
+	preset, _ := provider.FindPreset(draft.Preset)
+	draft.Kind = preset.Kind
+	return draft, err
 }
 
 // SaveDraft holds a provider, with its key sealed, until the user has chosen its first model.
@@ -174,12 +154,20 @@ func (s *Setup) SaveDraft(ctx context.Context, userID string, p provider.Provide
 
 // AddProvider stores the user's draft with its first model.
 func (s *Setup) AddProvider(ctx context.Context, userID string, p provider.Provider, model provider.Model, makeDefault bool) error {
-	return s.store.AddProvider(ctx, userID, p, model, routesToTake(makeDefault))
+	if err := s.checkAliases(model); err != nil {
+		return err
+	}
+	return s.store.AddProvider(ctx, userID, p, model, routesToTake(model, makeDefault))
 }
 
 // SaveConnection stores the address and key that Connect gave a provider.
 func (s *Setup) SaveConnection(ctx context.Context, p provider.Provider) error {
 	return s.store.UpdateConnection(ctx, p)
+}
+
+// SetDisabled keeps every request away from a provider, or lets them in again. Replies under way finish.
+func (s *Setup) SetDisabled(ctx context.Context, name string, disabled bool) error {
+	return s.store.SetDisabled(ctx, name, disabled)
 }
 
 // RemoveProvider removes a provider and its models. Their ledger rows stay.
@@ -189,7 +177,18 @@ func (s *Setup) RemoveProvider(ctx context.Context, name string) error {
 
 // SaveModel adds or replaces a model of a stored provider.
 func (s *Setup) SaveModel(ctx context.Context, model provider.Model, makeDefault bool) error {
-	return s.store.SaveModel(ctx, model, routesToTake(makeDefault))
+	if err := s.checkAliases(model); err != nil {
+		return err
+	}
+	return s.store.SaveModel(ctx, model, routesToTake(model, makeDefault))
+}
+
+// checkAliases refuses the one name that the database cannot know to be taken.
+func (s *Setup) checkAliases(model provider.Model) error {
+	if id := s.environmentRef().Model; slices.Contains(model.Aliases, id) {
+		return problem.Invalid("aliases", "%s is the model in GLASSBOX_MODEL. Choose another alias.", id)
+	}
+	return nil
 }
 
 // RemoveModel removes a model. Its ledger rows stay.
@@ -197,8 +196,8 @@ func (s *Setup) RemoveModel(ctx context.Context, ref provider.Ref) error {
 	return s.store.DeleteModel(ctx, ref)
 }
 
-func routesToTake(makeDefault bool) []string {
-	if makeDefault {
+func routesToTake(model provider.Model, makeDefault bool) []string {
+	if makeDefault && !model.Embeds {
 		return provider.Categories()
 	}
 	return nil

@@ -78,7 +78,7 @@ func ParseRef(text string) (Ref, bool) {
 	return Ref{Provider: name, Model: model}, true
 }
 
-// Model is a model that people can chat with.
+// Model is a model for chats or for embeddings.
 type Model struct {
 	Ref
 	// ContextWindow is in tokens, or 0 if unknown.
@@ -99,6 +99,8 @@ type Model struct {
 	Aliases []string
 	// ClosedTo lists the roles that may not use it.
 	ClosedTo []string
+	// Typed names the Facts that an admin gave.
+	Typed []string
 	// StuckAfter is how long a reply may make no progress before it is called stuck, and
 	// FirstTokenAfter is the same for its first token. Zero leaves each to the server's default.
 	StuckAfter, FirstTokenAfter time.Duration
@@ -118,6 +120,12 @@ const (
 // means that cached tokens have no price of their own, and cost the same as other input.
 type Prices struct {
 	Input, Output, CacheRead, CacheWrite *decimal.Decimal
+}
+
+// Equal reports whether all four prices are the same.
+func (p Prices) Equal(other Prices) bool {
+	same := func(a, b *decimal.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
+	return same(p.Input, other.Input) && same(p.Output, other.Output) && same(p.CacheRead, other.CacheRead) && same(p.CacheWrite, other.CacheWrite)
 }
 
 // Known reports whether tokens can be turned into money.

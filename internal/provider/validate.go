@@ -3,6 +3,7 @@ package provider
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,10 +14,17 @@ import (
 // DraftName stands in addresses for the provider that is being added, so no provider can have it.
 const DraftName = "new"
 
+// PricesName stands in addresses for the page that loads prices, so no provider can have it.
+const PricesName = "prices"
+
+// MaxTokens bounds a window or an output cap.
+const MaxTokens = 1_000_000_000
+
 const (
 	maxURLBytes     = 2000
 	maxKeyBytes     = 8000
 	maxModelIDBytes = 300
+	maxAliases      = 20
 )
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
@@ -26,7 +34,7 @@ func CheckName(name string) error {
 	if !namePattern.MatchString(name) {
 		return problem.Invalid("name", "Give a name of up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit.")
 	}
-	if strings.EqualFold(name, EnvironmentName) || strings.EqualFold(name, DraftName) {
+	if strings.EqualFold(name, EnvironmentName) || strings.EqualFold(name, DraftName) || strings.EqualFold(name, PricesName) {
 		return problem.Invalid("name", "The name %s is reserved. Choose another.", name)
 	}
 	return nil
@@ -66,6 +74,35 @@ func CheckModelID(id string) error {
 		return problem.Invalid("model", "Give the model's id as the provider writes it: one line of up to %d characters.", maxModelIDBytes)
 	}
 	return nil
+}
+
+// CheckCategory says what is wrong with a category's name, as a problem with the field "category".
+func CheckCategory(name string) error {
+	if !namePattern.MatchString(name) {
+		return problem.Invalid("category", "Give the category a name of up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit.")
+	}
+	return nil
+}
+
+// An alias has no slash, so it never reads as provider/model.
+var aliasPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,79}$`)
+
+// ParseAliases reads names that are parted by commas or spaces. Its problem is with the field "aliases".
+func ParseAliases(text string) ([]string, error) {
+	aliases := strings.Fields(strings.ReplaceAll(text, ",", " "))
+	slices.Sort(aliases)
+	if aliases = slices.Compact(aliases); len(aliases) > maxAliases {
+		return nil, problem.Invalid("aliases", "Give at most %d aliases.", maxAliases)
+	}
+	if slices.ContainsFunc(aliases, func(alias string) bool { return !aliasPattern.MatchString(alias) }) {
+		return nil, problem.Invalid("aliases", "Give each alias as up to 80 letters, digits, dots, colons, dashes and underscores, starting with a letter or digit.")
+	}
+	return aliases, nil
+}
+
+// ReasoningEfforts lists the values that some provider takes, from least to most.
+func ReasoningEfforts() []string {
+	return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 }
 
 func plain(text string) bool {
