@@ -54,7 +54,7 @@ func TestFailedStepKeepsTheKey(t *testing.T) {
 	f.upstream.down.Store(true)
 	page = page.Submit("Connect", "base_url", f.upstream.url).Want(400, "HTTP 503", "A key is saved")
 	f.upstream.down.Store(false)
-	page.Submit("Connect").Want(200, "The chat models that fast lists")
+	page.Submit("Connect").Want(200, "The models that fast lists")
 }
 
 func TestWrongOrMissingKey(t *testing.T) {

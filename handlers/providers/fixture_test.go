@@ -14,10 +14,12 @@ import (
 
 	"glassbox/db/dbtest"
 	"glassbox/db/gatewaydb"
+	"glassbox/handlers/api"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/webtest"
 	"glassbox/internal/account"
 	"glassbox/internal/gateway"
+	"glassbox/internal/problem"
 	"glassbox/internal/provider"
 	"glassbox/internal/scripted"
 	"glassbox/internal/secret"
@@ -34,6 +36,7 @@ type fixture struct {
 	*testing.T
 	server   *webtest.Server
 	admin    *webtest.Client
+	api      *webtest.Client
 	store    *gatewaydb.Store
 	catalog  *gateway.Catalog
 	upstream *upstream
@@ -47,17 +50,19 @@ type upstream struct {
 	down atomic.Bool
 	// keyed counts the requests that carried a key.
 	keyed atomic.Int64
+	chats atomic.Int64
 }
 
 func newUpstream(t *testing.T) *upstream {
 	u := &upstream{}
-	api := scripted.New(func(r scripted.Request) scripted.Reply {
+	models := scripted.New(func(r scripted.Request) scripted.Reply {
+		u.chats.Add(1)
 		if r.Model == "missing" {
 			return scripted.Fail(404, "model_not_found", "No such model")
 		}
 		return scripted.Say("OK")
 	})
-	api.Key = apiKey
+	models.Key = apiKey
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" {
 			u.keyed.Add(1)
@@ -68,7 +73,7 @@ func newUpstream(t *testing.T) *upstream {
 			w.WriteHeader(list.Status)
 			_, _ = io.WriteString(w, list.Body)
 		} else {
-			api.ServeHTTP(w, r)
+			models.ServeHTTP(w, r)
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -76,10 +81,12 @@ func newUpstream(t *testing.T) *upstream {
 	return u
 }
 
+func testBox() *secret.Box { return secret.NewBox(strings.Repeat("k", 32)) }
+
 // newFixture serves the pages. With an environmentModel, the upstream is also the environment's provider.
 func newFixture(t *testing.T, environmentModel string) *fixture {
 	t.Parallel()
-	database, box := dbtest.New(t), secret.NewBox(strings.Repeat("k", 32))
+	database, box := dbtest.New(t), testBox()
 	f := &fixture{T: t, store: gatewaydb.New(database), upstream: newUpstream(t)}
 	var env gateway.Environment
 	if environmentModel != "" {
@@ -102,8 +109,10 @@ func newFixture(t *testing.T, environmentModel string) *fixture {
 		})
 		router.Get("/", func(c *fiber.Ctx) error { return c.SendString("home") })
 		providers.New(setup).Mount(router)
+		api.Providers{Setup: setup}.Mount(router)
 	})
-	f.admin = f.server.SignedIn(f.server.AddUser("admin", account.Admin))
+	admin := f.server.AddUser("admin", account.Admin)
+	f.admin, f.api = f.server.SignedIn(admin), f.server.WithToken(admin)
 	return f
 }
 
@@ -156,6 +165,47 @@ func (f *fixture) routed() string {
 		described = this
 	}
 	return described
+}
+
+// post adds an OpenAI-compatible provider at the upstream through the API. Its models are JSON objects.
+func (f *fixture) post(name, models string) *webtest.Page {
+	f.Helper()
+	body := fmt.Sprintf(`{"name":%q,"kind":"openai","base_url":%q,"api_key":%q,"models":[%s]}`, name, f.upstream.url, apiKey, models)
+	return f.api.Do("POST", "/v1/providers", "application/json", body)
+}
+
+// route sets a chain of provider/model through the API.
+func (f *fixture) route(category string, chain ...string) *webtest.Page {
+	f.Helper()
+	links := make([]string, len(chain))
+	for i, text := range chain {
+		ref, _ := provider.ParseRef(text)
+		links[i] = fmt.Sprintf(`{"provider":%q,"model":%q}`, ref.Provider, ref.Model)
+	}
+	return f.api.Do("PUT", "/v1/routes/"+category, "application/json", `{"chain":[`+strings.Join(links, ",")+`]}`)
+}
+
+// planned lists the models that a name, such as a category's, would be answered by.
+func (f *fixture) planned(name string) string {
+	f.Helper()
+	plan, _, err := f.catalog.PlanNamed(f.Context(), "", name)
+	if err != nil {
+		return string(problem.From(err).Code)
+	}
+	var refs []string
+	for _, route := range plan.Routes {
+		refs = append(refs, route.Model.String())
+	}
+	return strings.Join(refs, " ")
+}
+
+// stored finds a provider, holding just the model of provider/model.
+func (f *fixture) stored(text string) (provider.Provider, provider.Model) {
+	f.Helper()
+	ref, _ := provider.ParseRef(text)
+	p, err := f.store.Find(f.Context(), ref)
+	f.ok(err)
+	return p, p.Models[0]
 }
 
 // ledger lists each row's purpose and status, newest first.

@@ -2,7 +2,8 @@ package providers
 
 import (
 	"cmp"
-	"regexp"
+	"math"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/shopspring/decimal"
 
-	"glassbox/internal/gateway/llm"
+	"glassbox/internal/account"
 	"glassbox/internal/problem"
 	"glassbox/internal/provider"
 	"glassbox/views/providerview"
@@ -19,48 +20,61 @@ import (
 
 const (
 	// minWindow catches a window given in thousands.
-	minWindow = 256
-	maxWindow = 1_000_000_000
+	minWindow      = 256
+	maxTemperature = 2
 	// maxSilentSeconds is when a driver gives up on a silent provider anyway.
 	maxSilentSeconds = 600
 )
 
-// plainPrice has no exponent, with which a few characters could make a number of any size.
-var plainPrice = regexp.MustCompile(`^(\d{1,6}(\.\d{0,40})?|\.\d{1,40})$`)
+func formOf(model provider.Model) providerview.Model {
+	form := providerview.Model{
+		ID: model.Model, Embeds: model.Embeds, PriceSource: model.PriceSource, PricedAt: model.PricedAt,
+		InputPrice: priceText(model.Prices.Input), OutputPrice: priceText(model.Prices.Output),
+		CacheReadPrice: priceText(model.Prices.CacheRead), CacheWritePrice: priceText(model.Prices.CacheWrite),
+		ContextWindow: countText(model.ContextWindow), OutputCap: countText(model.MaxOutputTokens),
+		FirstTokenSeconds: countText(int(model.FirstTokenAfter.Seconds())), StuckSeconds: countText(int(model.StuckAfter.Seconds())),
+		TakesImages: model.TakesImages, TakesTools: model.TakesTools, ReasoningEffort: model.ReasoningEffort,
+		Aliases: strings.Join(model.Aliases, ", "), ClosedTo: model.ClosedTo,
+	}
+	if model.Temperature != nil {
+		form.Temperature = strconv.FormatFloat(*model.Temperature, 'f', -1, 64)
+	}
+	form.Offered = url.Values{
+		"input_price": {form.InputPrice}, "output_price": {form.OutputPrice},
+		"cache_read_price": {form.CacheReadPrice}, "cache_write_price": {form.CacheWritePrice},
+		provider.FactWindow: {form.ContextWindow}, provider.FactOutputCap: {form.OutputCap},
+		provider.FactImages: {string(form.TakesImages)}, provider.FactTools: {string(form.TakesTools)},
+	}.Encode()
+	return form
+}
 
-// suggest fills in what the preset and the provider's list know about a new model.
-func suggest(preset provider.Preset, id string, listed []llm.ListedModel) provider.Model {
-	model := provider.Model{Ref: provider.Ref{Model: id}}
-	for _, entry := range listed {
-		if entry.ID == id {
-			model.ContextWindow = entry.ContextWindow
-			if entry.TakesImages != nil && *entry.TakesImages {
-				model.TakesImages = provider.Yes
-			} else if entry.TakesImages != nil {
-				model.TakesImages = provider.No
-			}
-			model.Prices = provider.Prices{Input: entry.InputPrice, Output: entry.OutputPrice, CacheRead: entry.CacheReadPrice, CacheWrite: entry.CacheWritePrice}
-		}
+// offered is a new model as its form first showed it.
+func offered(form providerview.Model) provider.Model {
+	values, _ := url.ParseQuery(form.Offered)
+	// What was offered need not have been complete, and its faults are nobody's to fix.
+	model, _ := parseModel(readForm(values.Get))
+	source := provider.PricedByProvider
+	if form.Preset.Local {
+		source = provider.PricedAsLocal
 	}
-	if preset.Local {
-		model.Prices = provider.Prices{Input: new(decimal.Zero), Output: new(decimal.Zero)}
-		model.FirstTokenAfter = provider.LocalFirstToken
-	}
-	if preset.DropsHistory {
-		// A listed window would be the model's maximum, not the one that the server runs it with.
-		model.ContextWindow = 0
-	}
+	model.Embeds = form.Embeds
+	model.SetPrices(model.Prices, source, time.Now())
 	return model
 }
 
-func formOf(model provider.Model) providerview.Model {
-	return providerview.Model{
-		ID:         model.Model,
-		InputPrice: priceText(model.Prices.Input), OutputPrice: priceText(model.Prices.Output),
-		CacheReadPrice: priceText(model.Prices.CacheRead), CacheWritePrice: priceText(model.Prices.CacheWrite),
-		ContextWindow: countText(model.ContextWindow), FirstTokenSeconds: countText(int(model.FirstTokenAfter.Seconds())),
-		StuckSeconds: countText(int(model.StuckAfter.Seconds())), TakesImages: model.TakesImages,
+// credit marks as an admin's own whatever differs from the former model, and leaves the rest its source.
+func credit(model, former provider.Model) provider.Model {
+	model.Typed = former.Typed
+	for fact, value := range model.Facts() {
+		if value != former.Facts()[fact] {
+			model.MarkTyped(fact, true)
+		}
 	}
+	model.SetPrices(model.Prices, provider.PricedByHand, time.Now())
+	if model.Prices.Equal(former.Prices) {
+		model.PriceSource, model.PricedAt = former.PriceSource, former.PricedAt
+	}
+	return model
 }
 
 func priceText(price *decimal.Decimal) string {
@@ -78,14 +92,27 @@ func countText(count int) string {
 }
 
 func typedModel(c *fiber.Ctx) providerview.Model {
-	field := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
-	return providerview.Model{
-		ID:         c.FormValue("model"),
+	form := readForm(func(name string) string { return strings.TrimSpace(c.FormValue(name)) })
+	form.ID = c.FormValue("model")
+	return form
+}
+
+func readForm(field func(name string) string) providerview.Model {
+	form := providerview.Model{
 		InputPrice: field("input_price"), OutputPrice: field("output_price"),
 		CacheReadPrice: field("cache_read_price"), CacheWritePrice: field("cache_write_price"),
-		ContextWindow: field("context_window"), FirstTokenSeconds: field("first_token_seconds"), StuckSeconds: field("stuck_seconds"),
-		PriceUnknown: field("price_unknown") != "", MakeDefault: field("make_default") != "", TakesImages: provider.Ability(field("takes_images")),
+		ContextWindow: field(provider.FactWindow), OutputCap: field(provider.FactOutputCap),
+		TakesImages: provider.Ability(field(provider.FactImages)), TakesTools: provider.Ability(field(provider.FactTools)),
+		FirstTokenSeconds: field("first_token_seconds"), StuckSeconds: field("stuck_seconds"),
+		Temperature: field("temperature"), ReasoningEffort: field("reasoning_effort"), Aliases: field("aliases"), Offered: field("offered"),
+		PriceUnknown: field("price_unknown") != "", MakeDefault: field("make_default") != "", Embeds: field("embeds") != "",
 	}
+	for _, role := range account.Roles() {
+		if field(providerview.RoleField(role)) == "" {
+			form.ClosedTo = append(form.ClosedTo, string(role))
+		}
+	}
+	return form
 }
 
 // parseModel reads the form, and fails with the first field at fault.
@@ -93,27 +120,53 @@ func parseModel(form providerview.Model) (provider.Model, error) {
 	// The tick only excuses empty fields: prices that were typed are never thrown away.
 	priced := !form.PriceUnknown || form.InputPrice != "" || form.OutputPrice != ""
 	input, badInput := parsePrice("input_price", form.InputPrice, priced)
-	output, badOutput := parsePrice("output_price", form.OutputPrice, priced)
+	output, badOutput := parsePrice("output_price", form.OutputPrice, priced && !form.Embeds)
 	cacheRead, badCacheRead := parsePrice("cache_read_price", form.CacheReadPrice, false)
 	cacheWrite, badCacheWrite := parsePrice("cache_write_price", form.CacheWritePrice, false)
-	window, badWindow := parseCount("context_window", form.ContextWindow, minWindow, maxWindow)
-	if form.ContextWindow == "" && form.Preset.Local {
-		badWindow = problem.Invalid("context_window", "Give the window that the server really runs this model with.")
+	window, badWindow := parseCount(provider.FactWindow, form.ContextWindow, minWindow, provider.MaxTokens)
+	if form.ContextWindow == "" && form.NeedsWindow() {
+		badWindow = problem.Invalid(provider.FactWindow, "Give the window that the server really runs this model with.")
 	}
+	outputCap, badCap := parseCount(provider.FactOutputCap, form.OutputCap, 1, provider.MaxTokens)
+	if window > 0 && outputCap >= window {
+		badCap = problem.Invalid(provider.FactOutputCap, "Give a cap below the context window, which has to hold the conversation too.")
+	}
+	temperature, badTemperature := parseTemperature(form.Temperature)
+	aliases, badAliases := provider.ParseAliases(form.Aliases)
 	stuck, badStuck := parseCount("stuck_seconds", form.StuckSeconds, 1, maxSilentSeconds)
 	firstToken, badFirstToken := parseCount("first_token_seconds", form.FirstTokenSeconds, 1, maxSilentSeconds)
-	var badImages error
-	if !slices.Contains([]provider.Ability{provider.Unknown, provider.Yes, provider.No}, form.TakesImages) {
-		badImages = problem.Invalid("takes_images", "Choose Yes, No or Unknown.")
+	var badEffort error
+	if form.ReasoningEffort != "" && !slices.Contains(provider.ReasoningEfforts(), form.ReasoningEffort) {
+		badEffort = problem.Invalid("reasoning_effort", "Choose one of these.")
 	}
-	return provider.Model{
-		Ref:             provider.Ref{Provider: form.Name, Model: form.ID},
-		Prices:          provider.Prices{Input: input, Output: output, CacheRead: cacheRead, CacheWrite: cacheWrite},
-		ContextWindow:   window,
-		TakesImages:     form.TakesImages,
-		StuckAfter:      time.Duration(stuck) * time.Second,
-		FirstTokenAfter: time.Duration(firstToken) * time.Second,
-	}, cmp.Or(badInput, badOutput, badCacheRead, badCacheWrite, badWindow, badImages, badStuck, badFirstToken)
+	model := provider.Model{
+		Ref: provider.Ref{Provider: form.Name, Model: form.ID}, Embeds: form.Embeds,
+		Prices:        provider.Prices{Input: input, Output: output, CacheRead: cacheRead, CacheWrite: cacheWrite},
+		ContextWindow: window, MaxOutputTokens: outputCap, TakesImages: form.TakesImages, TakesTools: form.TakesTools,
+		Temperature: temperature, ReasoningEffort: form.ReasoningEffort, Aliases: aliases, ClosedTo: form.ClosedTo,
+		StuckAfter: time.Duration(stuck) * time.Second, FirstTokenAfter: time.Duration(firstToken) * time.Second,
+	}
+	return model, cmp.Or(badInput, badOutput, badCacheRead, badCacheWrite, badWindow,
+		checkAbility(provider.FactImages, form.TakesImages), checkAbility(provider.FactTools, form.TakesTools),
+		badCap, badTemperature, badEffort, badAliases, badStuck, badFirstToken)
+}
+
+func checkAbility(field string, ability provider.Ability) error {
+	if !slices.Contains([]provider.Ability{provider.Unknown, provider.Yes, provider.No}, ability) {
+		return problem.Invalid(field, "Choose Yes, No or Unknown.")
+	}
+	return nil
+}
+
+func parseTemperature(text string) (*float64, error) {
+	if text == "" {
+		return nil, nil
+	}
+	temperature, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(temperature) || temperature < 0 || temperature > maxTemperature {
+		return nil, problem.Invalid("temperature", "Give a number from 0 to %d, such as 0.7.", maxTemperature)
+	}
+	return &temperature, nil
 }
 
 func parsePrice(field, text string, required bool) (*decimal.Decimal, error) {
@@ -122,12 +175,11 @@ func parsePrice(field, text string, required bool) (*decimal.Decimal, error) {
 	} else if text == "" {
 		return nil, nil
 	}
-	text = strings.TrimPrefix(text, "$")
-	if !plainPrice.MatchString(text) {
+	price, ok := provider.ParsePrice(strings.TrimPrefix(text, "$"))
+	if !ok {
 		return nil, problem.Invalid(field, "Give the price as a plain number with a decimal point, such as 2.50.")
 	}
-	price, err := decimal.NewFromString(text)
-	return &price, err
+	return price, nil
 }
 
 // parseCount reads a whole number, with or without commas between its thousands. Empty is 0.

@@ -7,6 +7,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"glassbox/handlers/web"
+	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/problem"
 	"glassbox/internal/provider"
@@ -15,11 +16,11 @@ import (
 )
 
 // list asks for the provider's models, unless an earlier step found that it has no list to give.
-func (h *Handlers) list(c *fiber.Ctx, s subject) ([]llm.ListedModel, error) {
+func (h *Handlers) list(c *fiber.Ctx, s subject) ([]provider.Model, error) {
 	if c.Query("list") == "off" {
 		return nil, nil
 	}
-	return h.setup.List(c.UserContext(), s.Provider)
+	return h.setup.Discover(c.UserContext(), s.Provider)
 }
 
 func (h *Handlers) showChoice(c *fiber.Ctx, s subject) error {
@@ -29,13 +30,11 @@ func (h *Handlers) showChoice(c *fiber.Ctx, s subject) error {
 func (h *Handlers) renderChoice(c *fiber.Ctx, status int, s subject, fault ui.Fault) error {
 	form := providerview.Choice{Subject: s.view(), Typed: c.Query("typed"), Fault: fault}
 	listed, err := h.list(c, s)
-	for _, model := range listed {
-		form.Listed = append(form.Listed, model.ID)
-	}
+	form.Listed = listed
 	if err != nil {
 		form.Unlisted = "The list of models is not available. " + err.Error()
 	} else if len(listed) == 0 && c.Query("list") != "off" {
-		form.Unlisted = "The provider answered, but it lists no chat models. Give it one and reload this page, or type an id."
+		form.Unlisted = "The provider answered, but it lists no models. Give it one and reload this page, or type an id."
 	}
 	return web.Render(c, status, providerview.ChoicePage(web.Page(c, "Choose a model"), form))
 }
@@ -51,7 +50,10 @@ func (h *Handlers) showModel(c *fiber.Ctx, s subject) error {
 	if !stored {
 		// The list only saves typing, and the test that follows reports what is wrong with the provider.
 		listed, _ := h.list(c, s)
-		model = suggest(s.view().Preset, id, listed)
+		var known bool
+		if model, known = (provider.Provider{Models: listed}).Model(id); !known {
+			model = gateway.Describe(s.Provider, llm.ListedModel{ID: id})
+		}
 	}
 	form := formOf(model)
 	form.Subject, form.Stored, form.MakeDefault = s.view(), stored, s.draft
@@ -64,18 +66,17 @@ func (h *Handlers) saveModel(c *fiber.Ctx, s subject) error {
 	if err := provider.CheckModelID(form.ID); err != nil {
 		return err
 	}
-	_, stored := s.Model(form.ID)
-	form.Subject, form.Stored = s.view(), stored
+	former, stored := s.Model(form.ID)
+	form.Subject, form.Stored, form.PriceSource, form.PricedAt = s.view(), stored, former.PriceSource, former.PricedAt
 	model, err := parseModel(form)
 	if err != nil {
-		form.Fault, _, _ = web.Fault(err)
-		return h.renderModel(c, fiber.StatusBadRequest, form)
+		return h.refuseModel(c, form, err)
 	}
 	if !stored {
-		return h.addModel(c, s, model, form)
+		return h.addModel(c, s, credit(model, offered(form)), form)
 	}
-	if err := h.setup.SaveModel(c.UserContext(), model, false); err != nil {
-		return err
+	if err := h.setup.SaveModel(c.UserContext(), credit(model, former), false); err != nil {
+		return h.refuseModel(c, form, err)
 	}
 	return done(c, model.String()+" is saved.")
 }
@@ -94,20 +95,32 @@ func (h *Handlers) addModel(c *fiber.Ctx, s subject, model provider.Model, form 
 	makeDefault := form.MakeDefault || current.IsZero()
 	if !s.draft {
 		if err := h.setup.SaveModel(ctx, model, makeDefault); err != nil {
-			return err
+			return h.refuseModel(c, form, err)
 		}
 		return done(c, model.String()+" answered, and was added.")
 	}
 	err = h.setup.AddProvider(ctx, userID, s.Provider, model, makeDefault)
-	if problem.Is(err, problem.BadRequest) {
+	if err != nil && problem.From(err).Field == "name" {
 		// Another admin took the name meanwhile.
 		form.Fault = ui.Fault{Message: problem.From(err).Message + " The name is under “Change address or key”."}
 		return h.renderModel(c, fiber.StatusBadRequest, form)
 	} else if err != nil {
-		return err
+		return h.refuseModel(c, form, err)
+	} else if model.Embeds {
+		return done(c, model.String()+" answered, and was added. To use it, put it in the embedding chain on the Routes page.")
 	}
 	web.Flash(c, model.String()+" answered, and is ready to chat.")
 	return web.Redirect(c, "/")
+}
+
+// refuseModel returns the form as it was typed, with the field at fault.
+func (h *Handlers) refuseModel(c *fiber.Ctx, form providerview.Model, err error) error {
+	fault, status, fixable := web.Fault(err)
+	if !fixable {
+		return err
+	}
+	form.Fault = fault
+	return h.renderModel(c, status, form)
 }
 
 func (h *Handlers) renderModel(c *fiber.Ctx, status int, form providerview.Model) error {

@@ -1,9 +1,11 @@
-// Package providers serves the admin's pages for providers, models and prices.
+// Package providers serves the admin's pages for providers, models, prices and routes.
 package providers
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -17,7 +19,7 @@ import (
 	"glassbox/views/ui"
 )
 
-// Handlers serves /admin/providers.
+// Handlers serves /admin/providers and /admin/routes.
 type Handlers struct{ setup *gateway.Setup }
 
 // New makes the handlers.
@@ -33,14 +35,28 @@ func (h *Handlers) Mount(router fiber.Router) {
 	add(fiber.MethodPost, "", h.setDefault)
 	add(fiber.MethodGet, "/"+provider.DraftName, h.showDraft)
 	add(fiber.MethodPost, "/"+provider.DraftName, h.connectDraft)
+	add(fiber.MethodGet, "/"+provider.PricesName, showPrices)
+	router.Post(providerview.PricesRoute, pricesUpload(), web.SignedIn, web.Require(account.Admin), h.loadPrices)
 	add(fiber.MethodGet, "/:name", h.editing(h.showConnection))
 	add(fiber.MethodPost, "/:name", h.editing(h.saveConnection))
 	add(fiber.MethodGet, "/:name/models", h.editing(h.showChoice))
 	add(fiber.MethodGet, "/:name/model", h.editing(h.showModel))
 	add(fiber.MethodPost, "/:name/model", h.editing(h.saveModel))
 	add(fiber.MethodPost, "/:name/test", h.test)
-	add(fiber.MethodGet, "/:name/remove", h.editing(h.confirmRemoval))
-	add(fiber.MethodPost, "/:name/remove", h.editing(h.remove))
+	add(fiber.MethodGet, "/:name/remove", h.stored(h.confirmRemoval))
+	add(fiber.MethodPost, "/:name/remove", h.stored(h.remove))
+	add(fiber.MethodGet, "/:name/several", h.stored(h.showSeveral))
+	add(fiber.MethodPost, "/:name/several", h.stored(h.addSeveral))
+	add(fiber.MethodPost, "/:name/refresh", h.stored(h.refresh))
+	add(fiber.MethodPost, "/:name/disable", h.stored(h.disable))
+	add(fiber.MethodPost, "/:name/enable", h.stored(h.enable))
+
+	routes := router.Group(providerview.RoutesRoot, web.SignedIn, web.Require(account.Admin))
+	routes.Get("", h.showRoutes)
+	routes.Post("", h.addCategory)
+	routes.Post("/:category", h.editChain)
+	routes.Get("/:category/remove", h.confirmCategoryRemoval)
+	routes.Post("/:category/remove", h.removeCategory)
 }
 
 // subject is the provider that a request is about.
@@ -51,6 +67,7 @@ type subject struct {
 
 func (s subject) view() providerview.Subject {
 	preset, _ := provider.FindPreset(s.Preset)
+	preset.Kind = cmp.Or(s.Kind, preset.Kind)
 	return providerview.Subject{Name: s.Name, Preset: preset, Draft: s.draft, HasKey: s.SealedKey != nil, KeyLost: s.KeyLost}
 }
 
@@ -78,6 +95,16 @@ func (h *Handlers) editing(handle func(*fiber.Ctx, subject) error) fiber.Handler
 	}
 }
 
+// stored is editing for what cannot be done to a draft.
+func (h *Handlers) stored(handle func(*fiber.Ctx, subject) error) fiber.Handler {
+	return h.editing(func(c *fiber.Ctx, s subject) error {
+		if s.draft {
+			return fiber.ErrNotFound
+		}
+		return handle(c, s)
+	})
+}
+
 func (h *Handlers) named(c *fiber.Ctx) (provider.Provider, error) {
 	all, err := h.setup.Providers(c.UserContext())
 	if err != nil {
@@ -91,31 +118,56 @@ func (h *Handlers) named(c *fiber.Ctx) (provider.Provider, error) {
 }
 
 func (h *Handlers) showOverview(c *fiber.Ctx) error {
-	return h.renderOverview(c, fiber.StatusOK, ui.Fault{})
+	return h.renderOverview(c, fiber.StatusOK, providerview.Overview{})
 }
 
-func (h *Handlers) renderOverview(c *fiber.Ctx, status int, fault ui.Fault) error {
-	all, err := h.setup.Providers(c.UserContext())
-	if err != nil {
+// renderOverview completes an overview that holds the last request's result, if it has one.
+func (h *Handlers) renderOverview(c *fiber.Ctx, status int, overview providerview.Overview) (err error) {
+	if overview.Providers, err = h.setup.Providers(c.UserContext()); err != nil {
 		return err
 	}
-	current, err := h.setup.Default(c.UserContext())
-	if err != nil {
+	if overview.Default, err = h.setup.Default(c.UserContext()); err != nil {
 		return err
 	}
-	overview := providerview.Overview{Providers: all, Default: current, Fault: fault}
 	return web.Render(c, status, providerview.OverviewPage(web.Page(c, "Providers"), overview))
+}
+
+func (h *Handlers) renderFailure(c *fiber.Ctx, message string) error {
+	return h.renderOverview(c, fiber.StatusOK, providerview.Overview{Fault: ui.Fault{Message: message}})
 }
 
 func (h *Handlers) setDefault(c *fiber.Ctx) error {
 	ref, _ := provider.ParseRef(c.FormValue("model"))
 	if err := h.setup.SetDefault(c.UserContext(), ref); err != nil {
 		if fault, status, ok := web.Fault(err); ok {
-			return h.renderOverview(c, status, fault)
+			return h.renderOverview(c, status, providerview.Overview{Fault: fault})
 		}
 		return err
 	}
-	return done(c, ref.String()+" is now the default model.")
+	chains, err := h.setup.Chains(c.UserContext())
+	if err != nil {
+		return err
+	}
+	message := ref.String() + " is now the default model."
+	own := slices.DeleteFunc(provider.Categories(), func(category string) bool { return len(chains[category]) == 0 || chains[category][0] == ref })
+	if len(own) > 0 {
+		message += " These categories keep their own chains: " + strings.Join(own, ", ") + "."
+	}
+	return done(c, message)
+}
+
+func (h *Handlers) disable(c *fiber.Ctx, s subject) error {
+	if err := h.setup.SetDisabled(c.UserContext(), s.Name, true); err != nil {
+		return err
+	}
+	return done(c, s.Name+" is disabled. Chains pass over its models, and nobody can pick them.")
+}
+
+func (h *Handlers) enable(c *fiber.Ctx, s subject) error {
+	if err := h.setup.SetDisabled(c.UserContext(), s.Name, false); err != nil {
+		return err
+	}
+	return done(c, s.Name+" is enabled.")
 }
 
 func (h *Handlers) test(c *fiber.Ctx) error {
@@ -128,7 +180,7 @@ func (h *Handlers) test(c *fiber.Ctx) error {
 		return noSuchModel()
 	}
 	if err := h.setup.Test(c.UserContext(), web.User(c).ID, found, model); err != nil {
-		return h.renderOverview(c, fiber.StatusOK, ui.Fault{Message: model.String() + " failed its test. " + err.Error()})
+		return h.renderFailure(c, model.String()+" failed its test. "+err.Error())
 	}
 	return done(c, model.String()+" answered, so its address, key and id are right.")
 }
@@ -143,8 +195,13 @@ func (h *Handlers) confirmRemoval(c *fiber.Ctx, s subject) error {
 	if err != nil {
 		return err
 	}
-	takesDefault := current.Provider == s.Name && (id == "" || id == current.Model)
-	return web.Render(c, fiber.StatusOK, providerview.RemovePage(web.Page(c, "Remove "+name+"?"), s.Name, id, takesDefault))
+	chains, err := h.setup.Chains(c.UserContext())
+	if err != nil {
+		return err
+	}
+	goes := func(ref provider.Ref) bool { return ref.Provider == s.Name && (id == "" || id == ref.Model) }
+	leaves := slices.DeleteFunc(chains.Names(), func(category string) bool { return !slices.ContainsFunc(chains[category], goes) })
+	return web.Render(c, fiber.StatusOK, providerview.RemovePage(web.Page(c, "Remove "+name+"?"), s.Name, id, goes(current), leaves))
 }
 
 func (h *Handlers) remove(c *fiber.Ctx, s subject) error {
@@ -166,9 +223,6 @@ func (h *Handlers) remove(c *fiber.Ctx, s subject) error {
 
 // removable names the stored model with the given id or, if that is empty, the stored provider.
 func removable(s subject, id string) (string, error) {
-	if s.draft {
-		return "", fiber.ErrNotFound
-	}
 	if id == "" {
 		return s.Name, nil
 	}
