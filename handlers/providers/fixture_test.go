@@ -50,7 +50,8 @@ type upstream struct {
 	down atomic.Bool
 	// keyed counts the requests that carried a key.
 	keyed atomic.Int64
-	chats atomic.Int64
+	// chats counts the requests for a reply, and messages those in Anthropic's format.
+	chats, messages atomic.Int64
 }
 
 func newUpstream(t *testing.T) *upstream {
@@ -66,6 +67,9 @@ func newUpstream(t *testing.T) *upstream {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" {
 			u.keyed.Add(1)
+		}
+		if r.URL.Path == "/v1/messages" {
+			u.messages.Add(1)
 		}
 		if list := u.list.Load(); u.down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)

@@ -104,8 +104,9 @@ func TestThePresetGivesTheWireFormat(t *testing.T) {
 	f := newFixture(t, "")
 	f.lists(`{"id":"small"}`)
 	f.connect("anthropic").Want(200, "Choose a model")
-	// The upstream speaks only OpenAI's format.
-	f.choose("small").Submit("Test and finish", "price_unknown", "on").Want(400, "The test failed")
+	f.choose("small").Submit("Test and finish", "price_unknown", "on").WantRoute("/")
+	p, _ := f.stored("anthropic/small")
+	f.same("the kind, and the requests to the Messages API", fmt.Sprintln(p.Kind, f.upstream.messages.Load()), "anthropic 1\n")
 	for _, preset := range provider.Presets() {
 		f.admin.Get(root+"/new?preset="+preset.ID).Want(200, preset.Hint)
 	}

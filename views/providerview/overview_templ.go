@@ -17,7 +17,7 @@ import (
 	"glassbox/views/ui"
 )
 
-const defaultHint = "It takes the lead wherever the former default had it. Every chain keeps its fallbacks, and one that another model leads stays as it is."
+const defaultHint = "The default answers first in every category, except those that you have routed to another model. Fallbacks are kept."
 
 // OverviewPage lists the providers with their models, and sets the default model.
 func OverviewPage(p ui.Page, o Overview) templ.Component {
