@@ -149,6 +149,10 @@ func matching(viewer chat.Viewer, filter chat.Filter) conditions {
 	if filter.Archived || !filter.Triage && filter.Query == "" {
 		where.add("c.archived = " + strconv.FormatBool(filter.Archived))
 	}
+	if !filter.Triage && !filter.Everyone {
+		// Other applications' conversations would bury a person's own. The dashboard has them.
+		where.add("c.application IS NULL")
+	}
 	if filter.Status == chat.Waiting {
 		where.add("c.status = 'waiting'")
 	} else if filter.Status != "" {

@@ -29,6 +29,7 @@ CREATE TABLE api_tokens (
     name         text NOT NULL,
     hash         bytea NOT NULL UNIQUE,
     ending       text NOT NULL,
+    supervised   boolean NOT NULL DEFAULT false,
     created_at   timestamptz NOT NULL DEFAULT now(),
     last_used_at timestamptz
 );

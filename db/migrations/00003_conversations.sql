@@ -12,6 +12,9 @@ CREATE TABLE conversations (
     handler_id      uuid,
     handler_name    text,
     supervised      boolean NOT NULL DEFAULT false,
+    -- The name of the token through which another application started it.
+    application     text,
+    supervised_by_token boolean NOT NULL DEFAULT false,
     named           boolean NOT NULL DEFAULT false,
     pinned          boolean NOT NULL DEFAULT false,
     archived        boolean NOT NULL DEFAULT false,
@@ -30,7 +33,7 @@ CREATE TABLE conversations (
 CREATE INDEX conversations_by_urgency ON conversations (urgency DESC, active_at DESC, id DESC);
 CREATE INDEX conversations_by_owner_urgency ON conversations (owner_id, urgency DESC, active_at DESC, id DESC);
 CREATE INDEX conversations_supervised ON conversations (urgency DESC, active_at DESC, id DESC) WHERE supervised;
-CREATE INDEX conversations_by_owner ON conversations (owner_id, archived, pinned DESC, active_at DESC, id DESC);
+CREATE INDEX conversations_by_owner ON conversations (owner_id, archived, pinned DESC, active_at DESC, id DESC) WHERE application IS NULL;
 
 -- The head of each conversation's log. Every commit rewrites these rows, so they are narrow, index
 -- nothing that changes, and leave room on their page.

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"strconv"
+
 	"github.com/gofiber/fiber/v2"
 
 	"glassbox/handlers/web"
@@ -17,14 +19,25 @@ func (h Handlers) renderSettings(c *fiber.Ctx, status int, hook adminview.Webhoo
 	if err != nil {
 		return err
 	}
+	wait := strconv.Itoa(int(current.OperatorWait().Seconds()))
+	return h.renderForms(c, status, adminview.ChatsForm{SupervisedByDefault: current.SupervisedByDefault, OperatorWait: wait}, hook)
+}
+
+func (h Handlers) renderForms(c *fiber.Ctx, status int, chats adminview.ChatsForm, hook adminview.WebhookForm) (err error) {
 	if hook.Stored, err = h.Settings.Webhook(c.UserContext()); err != nil {
 		return err
 	}
-	return web.Render(c, status, adminview.SettingsPage(web.Page(c, "Instance settings"), current, hook))
+	return web.Render(c, status, adminview.SettingsPage(web.Page(c, "Instance settings"), chats, hook))
 }
 
 func (h Handlers) saveSettings(c *fiber.Ctx) error {
-	changed := settings.Settings{SupervisedByDefault: c.FormValue("supervised_by_default") != ""}
+	form := adminview.ChatsForm{SupervisedByDefault: c.FormValue("supervised_by_default") != "", OperatorWait: c.FormValue("operator_wait_seconds")}
+	wait, err := settings.ParseOperatorWait(form.OperatorWait)
+	if fault, status, ok := web.Fault(err); ok {
+		form.Fault = fault
+		return h.renderForms(c, status, form, adminview.WebhookForm{})
+	}
+	changed := settings.Settings{SupervisedByDefault: form.SupervisedByDefault, OperatorWaitSeconds: wait}
 	if err := h.Settings.Save(c.UserContext(), changed); err != nil {
 		return err
 	}

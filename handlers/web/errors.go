@@ -46,6 +46,9 @@ func (s *site) handleError(c *fiber.Ctx, err error) error {
 		if p.Code == problem.Unauthorized {
 			c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
 		}
+		if s.speaksOpenAI(c.Path()) {
+			return c.JSON(OpenAIErrorOf(p, status))
+		}
 		return c.JSON(apiError{Code: p.Code, Message: p.Message, SessionID: c.GetRespHeader("X-Session-Id")})
 	case isScripted(c):
 		c.Set(fiber.HeaderContentType, fiber.MIMETextPlainCharsetUTF8)

@@ -49,6 +49,8 @@ type User struct {
 type Token struct {
 	ID   string
 	Name string
+	// Supervised opens to operators the conversations that another application starts with it.
+	Supervised bool
 	// Ending is the secret's last characters, to tell tokens apart.
 	Ending    string
 	CreatedAt time.Time

@@ -19,7 +19,11 @@ type Credential struct {
 
 	service      *Service
 	sessionToken string
+	token        account.Token
 }
+
+// Token is the API token's id, name and supervision. It is zero for a session.
+func (c Credential) Token() account.Token { return c.token }
 
 // Credential returns the credential of a session.
 func (s *Service) Credential(session Session) Credential {
@@ -28,11 +32,11 @@ func (s *Service) Credential(session Session) Credential {
 
 // Bearer finds whose API token this is, or fails with unauthorized.
 func (s *Service) Bearer(ctx context.Context, secret string) (account.User, Credential, error) {
-	user, tokenID, err := s.store.TokenOwner(ctx, digest(secret))
+	user, token, err := s.store.TokenOwner(ctx, digest(secret))
 	if err != nil {
 		return account.User{}, Credential{}, tokenError(err)
 	}
-	return user, Credential{UserID: user.ID, TokenID: tokenID, service: s}, nil
+	return user, Credential{UserID: user.ID, TokenID: token.ID, service: s, token: token}, nil
 }
 
 // Check returns the user as they are now. It fails with unauthorized once the session or token has

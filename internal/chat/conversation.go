@@ -111,6 +111,10 @@ type Conversation struct {
 	HandlerID   Optional `json:"handler_id"`
 	HandlerName Optional `json:"handler_name"`
 	Supervised  bool     `json:"supervised"`
+	// Application is the name of the token through which another application started it, and
+	// SupervisedByToken says that the token made it start supervised.
+	Application       Optional `json:"application"`
+	SupervisedByToken bool     `json:"supervised_by_token"`
 	// Named says that the owner gave the title.
 	Named    bool `json:"named"`
 	Pinned   bool `json:"pinned"`
@@ -179,6 +183,9 @@ type Change struct {
 	ErrorCode     Field[Optional] `json:"error_code,omitzero"`
 	CurrentLeafID Field[Optional] `json:"current_leaf_id,omitzero"`
 	Category      Field[string]   `json:"task_category,omitzero"`
+
+	Application       Field[Optional] `json:"application,omitzero"`
+	SupervisedByToken Field[bool]     `json:"supervised_by_token,omitzero"`
 }
 
 // grown notes a new message.
@@ -209,6 +216,8 @@ func (c Conversation) changed(change *Change, at time.Time) Conversation {
 	change.HandlerID.assign(&c.HandlerID)
 	change.HandlerName.assign(&c.HandlerName)
 	change.Supervised.assign(&c.Supervised)
+	change.Application.assign(&c.Application)
+	change.SupervisedByToken.assign(&c.SupervisedByToken)
 	change.Named.assign(&c.Named)
 	change.Pinned.assign(&c.Pinned)
 	change.Archived.assign(&c.Archived)

@@ -26,7 +26,10 @@ func (p Program) resetUser(ctx context.Context, l line) error {
 
 func (p Program) createToken(ctx context.Context, l line) error {
 	name := l.String("name", "Command line", "what the token is for")
-	return p.onAccount(ctx, l, func(a Accounts, email string) error { return a.CreateToken(ctx, email, *name) })
+	supervised := l.Bool("supervised", false, "let operators read and take over the conversations that it starts at /v1/chat/completions")
+	return p.onAccount(ctx, l, func(a Accounts, email string) error {
+		return a.CreateToken(ctx, email, account.Token{Name: *name, Supervised: *supervised})
+	})
 }
 
 func (p Program) onAccount(ctx context.Context, l line, do func(a Accounts, email string) error) error {
@@ -85,12 +88,12 @@ func (a Accounts) ResetUser(ctx context.Context, email string) error {
 }
 
 // CreateToken prints a new bearer token and nothing else.
-func (a Accounts) CreateToken(ctx context.Context, email, name string) error {
+func (a Accounts) CreateToken(ctx context.Context, email string, asked account.Token) error {
 	user, err := a.Auth.UserByEmail(ctx, email)
 	if err != nil {
 		return err
 	}
-	token, err := a.Auth.CreateToken(ctx, user.ID, name)
+	token, err := a.Auth.IssueToken(ctx, user.ID, asked)
 	if err == nil {
 		_, err = fmt.Fprintln(a.Out, token)
 	}

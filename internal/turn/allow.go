@@ -15,7 +15,10 @@ import (
 // allow holds a turn that the transaction has opened against its owner's budgets and, if limited,
 // their rate limits. A refusal rolls all of it back. It comes last, since their other turns wait on its locks.
 func (r *Runner) allow(ctx context.Context, tx *chatdb.Tx, j *job, limited bool) (err error) {
-	if j.written && j.replies[0].plan.Budgeted {
+	if err := j.recall(ctx, tx); err != nil {
+		return err
+	}
+	if j.written && j.sent == nil && j.replies[0].plan.Budgeted {
 		if j.history, err = tx.Context(ctx, string(j.replies[0].ParentID)); err != nil {
 			return err
 		}
@@ -26,7 +29,9 @@ func (r *Runner) allow(ctx context.Context, tx *chatdb.Tx, j *job, limited bool)
 				return err
 			}
 		}
-		if j.history == nil {
+		if j.sent != nil {
+			return r.reserveForwarded(ctx, sql, j)
+		} else if j.history == nil {
 			return nil
 		}
 		p := pastOf(j.history, nil)

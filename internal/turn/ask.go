@@ -41,6 +41,9 @@ func (a *asker) ask(ctx context.Context) (gateway.Answer, error) {
 	defer a.pulse.stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	if a.job.sent != nil {
+		return a.forward(ctx, cancel)
+	}
 	plan := a.reply.plan.Preferring(pastOf(a.job.history, nil).needs())
 	return a.runner.gateway.Walk(plan, a.failover, func(route gateway.Route) (gateway.Answer, error) {
 		a.route, a.earlier = route, gateway.Bill{}
@@ -120,7 +123,12 @@ func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past p
 	a.update(chat.Frame{Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages), Files: past.allowance, Notes: notes}})
 	call := a.job.call(a.reply, ledger.PurposeChat, a.reply.Category, messages)
 	call.Route, call.Hold = a.route, a.reply.hold
-	return a.runner.gateway.Chat(ctx, call, gateway.Observer{
+	return a.runner.gateway.Chat(ctx, call, a.observer(ctx, cancel))
+}
+
+// observer writes what a model does into the log.
+func (a *asker) observer(ctx context.Context, cancel context.CancelCauseFunc) gateway.Observer {
+	return gateway.Observer{
 		Sending: a.pulse.sending,
 		Retry:   a.retry,
 		Delta: func(delta llm.Delta) {
@@ -134,5 +142,5 @@ func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past p
 				a.pulse.pauseFor(func() { _ = a.pen.Flush(ctx) }) // A failure also cancels ctx.
 			}
 		},
-	})
+	}
 }

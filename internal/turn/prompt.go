@@ -44,6 +44,11 @@ func pastOf(path []*chat.Message, summary *chat.Summary) past {
 // Context rebuilds what a reply's model was sent from the reply's ancestors, root first, and
 // reports whether that matches what was recorded at the time.
 func (r *Runner) Context(ctx context.Context, ownerID string, ancestors []*chat.Message, reply *chat.Message) (messages []llm.Message, exact bool, err error) {
+	if sent, err := r.sentWith(ctx, ownerID, reply); err != nil {
+		return nil, false, err
+	} else if sent != nil {
+		return sent.Shown(), reply.Sent.Digest == sent.Digest(), nil
+	}
 	p := pastOf(ancestors, reply.Summary)
 	if reply.Sent != nil && reply.Sent.Files != nil {
 		p, err = r.readFiles(ctx, ownerID, p, *reply.Sent.Files, false)

@@ -12,6 +12,7 @@ import (
 	"glassbox/db"
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
+	"glassbox/internal/completion"
 	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/problem"
@@ -23,6 +24,8 @@ type job struct {
 	lease   chat.Lease
 	replies []*reply
 	tokenID string
+	// sent is another application's request, if the turn answers one.
+	sent *completion.Request
 	// history leads to the replies. It is nil until it has been read.
 	history []*chat.Message
 	// written says that there are replies to run, and that only the commit was left to do.
@@ -95,7 +98,7 @@ func (r *Runner) run(j job) {
 			} else if ctx.Err() != nil && err != nil {
 				err = context.Cause(ctx)
 			}
-			if conversation, ended := r.end(j.lease, reply.ID, answer, err); ended != nil && titled.CompareAndSwap(false, true) {
+			if conversation, ended := r.end(j.lease, reply.ID, answer, err); ended != nil && j.sent == nil && titled.CompareAndSwap(false, true) {
 				r.title(conversation, j.tokenID, append(slices.Clip(j.history), ended))
 			}
 		})

@@ -107,16 +107,7 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 		return chat.Turn{}, err
 	}
 	started, err := r.begin(ctx, viewer, req)
-	switch {
-	case started.written && err == nil:
-		go r.run(started)
-	case started.written && problem.Is(err, problem.Unavailable):
-		go r.runIfStored(started)
-	default:
-		r.releaseHolds(started)
-		r.busy.Done()
-	}
-	if err == nil {
+	if r.launch(started, err); err == nil {
 		return started.turn, nil
 	} else if req.Key == "" {
 		return chat.Turn{}, err
@@ -130,6 +121,19 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 		return original, &problem.Error{Code: problem.BadRequest, Message: "This Idempotency-Key was used with a different request.", Cause: ErrKeyReused}
 	}
 	return original, nil
+}
+
+// launch runs an admitted job, given how storing it ended.
+func (r *Runner) launch(j job, err error) {
+	switch {
+	case j.written && err == nil:
+		go r.run(j)
+	case j.written && problem.Is(err, problem.Unavailable):
+		go r.runIfStored(j)
+	default:
+		r.releaseHolds(j)
+		r.busy.Done()
+	}
 }
 
 func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (job, error) {

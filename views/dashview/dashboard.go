@@ -130,6 +130,16 @@ func title(c chat.Conversation) string {
 
 func owner(c chat.Conversation) string { return cmp.Or(c.OwnerName, "Unknown owner") }
 
+// source is who a conversation is listed under: an application's token, or else its owner.
+func source(c chat.Conversation) string { return cmp.Or(string(c.Application), owner(c)) }
+
+func answerHint(c chat.Conversation) string {
+	if c.Application != "" {
+		return "The application gets this as the reply to its open request, or with its next one before you hand back."
+	}
+	return "The user sees your name. The AI reads this once you hand back."
+}
+
 func statusWord(status chat.Status) string {
 	switch status {
 	case chat.Thinking:

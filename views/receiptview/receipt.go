@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -47,6 +48,16 @@ func (r Receipt) tokens() string {
 	return text
 }
 
+func (r Receipt) tools() string {
+	var names []string
+	for _, part := range r.Reply.Parts {
+		if part.Call != nil {
+			names = append(names, part.Call.Name)
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}
+
 func money(cost *decimal.Decimal) string {
 	if cost == nil {
 		return "unknown"
@@ -81,6 +92,9 @@ func size(message llm.Message) string {
 	text := strconv.Itoa(utf8.RuneCountInString(message.Text)) + " characters"
 	if len(message.Images) > 0 {
 		text += " and " + ui.Count(len(message.Images), "image")
+	}
+	if len(message.ToolCalls) > 0 {
+		text += " and " + ui.Count(len(message.ToolCalls), "tool call")
 	}
 	return text
 }
