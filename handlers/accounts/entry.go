@@ -10,7 +10,14 @@ import (
 	"glassbox/internal/auth"
 	"glassbox/internal/problem"
 	"glassbox/views/accountview"
+	"glassbox/views/ui"
 )
+
+func entryPage(c *fiber.Ctx, title string) ui.Page {
+	page := web.Page(c, title)
+	page.Entry = true
+	return page
+}
 
 func (h *Handlers) showLogin(c *fiber.Ctx) error {
 	if web.User(c).ID != "" {
@@ -25,7 +32,7 @@ func (h *Handlers) renderLogin(c *fiber.Ctx, status int, form accountview.LoginF
 		return err
 	}
 	form.NoAccounts, form.Next = !hasUsers, web.Paths(c).Local(c.FormValue("next"))
-	return web.Render(c, status, accountview.Login(web.Page(c, "Sign in"), form))
+	return web.Render(c, status, accountview.Login(entryPage(c, "Sign in"), form))
 }
 
 func (h *Handlers) signIn(c *fiber.Ctx) error {
@@ -76,7 +83,7 @@ func renderLink(c *fiber.Ctx, status int, form accountview.LinkForm) error {
 	}
 	form.Route = "/" + string(form.Link.Kind) + "/" + c.Params("secret")
 	form.Email = cmp.Or(form.Link.Email, form.Email)
-	return web.Render(c, status, accountview.Link(web.Page(c, titles[form.Link.Kind]), form))
+	return web.Render(c, status, accountview.Link(entryPage(c, titles[form.Link.Kind]), form))
 }
 
 func (h *Handlers) redeemLink(kind account.LinkKind) fiber.Handler {

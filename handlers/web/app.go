@@ -127,6 +127,12 @@ func (s *site) begin(c *fiber.Ctx) {
 // Paths returns the app's URL helper.
 func Paths(c *fiber.Ctx) paths.Paths { return visitOf(c).Paths }
 
+// AllowConnections lets this one page's scripts call some other origins.
+func AllowConnections(c *fiber.Ctx, origins []string) {
+	const own = "connect-src 'self'"
+	c.Set(fiber.HeaderContentSecurityPolicy, strings.Replace(contentSecurityPolicy, own, strings.Join(append([]string{own}, origins...), " "), 1))
+}
+
 // Asset guards an embedded file. It drops the headers that only a page needs, which would outweigh a small script.
 func Asset(c *fiber.Ctx) error {
 	if !strings.HasSuffix(c.Path(), ".svg") {

@@ -20,6 +20,8 @@ type Scope struct {
 	Watching bool
 	// Source is the dashboard's source= parameter, which its links must keep.
 	Source string
+	// Direct says that the transcript is on the direct page, whose own script asks for replies.
+	Direct bool
 }
 
 // branchURL opens the branch that holds a message, at that message.
@@ -124,7 +126,19 @@ func (m Message) url(action string, query ...string) string {
 
 // rerunURL carries the reply's own route, which the composer's choice overrides where scripts run.
 func (m Message) rerunURL(action string) string {
+	if m.Direct {
+		// The instance has neither its model nor its category.
+		return m.url(action)
+	}
 	return m.url(action, "model", m.Pick, "category", m.Category)
+}
+
+// directURL is empty unless the ordinary chat page shows the message, as the direct reply that ends its branch.
+func (m Message) directURL() string {
+	if !m.Direct || !m.leaf || m.scope.Direct || m.scope.Watching {
+		return ""
+	}
+	return m.scope.Paths.To("/direct", "c", m.conversationID, "leaf", m.ID)
 }
 
 // receiptURL is empty for another source's reply, whose ledger is not here.
@@ -163,6 +177,9 @@ func (m Message) facts() []string {
 	var facts []string
 	if m.Model != "" && !m.beside {
 		facts = append(facts, m.Provider+" / "+m.Model)
+	}
+	if m.Direct {
+		facts = append(facts, "direct, self-reported")
 	}
 	if m.Open() || m.Model == "" {
 		return facts

@@ -25,6 +25,8 @@ type Page struct {
 	Flash string
 	// Demo labels the page as simulated.
 	Demo bool
+	// Entry marks a page on which someone signs in. It removes the keys that others left in the browser.
+	Entry bool
 }
 
 // product ends the title of every tab.
@@ -74,6 +76,7 @@ func (p Page) adminLinks() []navLink {
 		{label: "People", route: "/admin/people", current: p.within("/admin/people")},
 		{label: "Providers", route: "/admin/providers", current: p.within("/admin/providers")},
 		{label: "Routes", route: "/admin/routes", current: p.within("/admin/routes")},
+		{label: "Direct providers", route: "/admin/direct", current: p.within("/admin/direct")},
 		{label: "Budgets", route: "/admin/budgets", current: p.within("/admin/budgets")},
 		{label: "Instance", route: "/admin/settings", current: p.within("/admin/settings")},
 		{label: "Audit log", route: "/admin/audit", current: p.within("/admin/audit")},
