@@ -284,13 +284,14 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		all, err := catalog.Models(ctx)
 		return len(all) > 0, err
 	}
+	setup := gateway.NewSetup(catalog, e.models.gateway)
 	renders, rooms := e.renders, stream.NewRooms(e.source, e.renders)
 	attachments := files.Handlers{Source: e.source, Store: e.store, Documents: e.documents}
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, hasProvider, chats.ModelOptions(catalog)),
-		Providers: providers.New(gateway.NewSetup(catalog, e.models.gateway)),
-		Transfer:  transferhandlers.Handlers{Uploads: e.uploads, Imports: e.uploads.Store, Exporter: transfer.Exporter{Chats: e.store}, Log: site.Log},
-		Admin:     admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
+		Providers: providers.New(setup), ProviderAPI: api.Providers{Setup: setup},
+		Transfer: transferhandlers.Handlers{Uploads: e.uploads, Imports: e.uploads.Store, Exporter: transfer.Exporter{Chats: e.store}, Log: site.Log},
+		Admin:    admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
 			Store: e.store, Ledger: e.models.store, Files: attachments, SupervisedByDefault: e.settings.SupervisedByDefault,

@@ -30,6 +30,8 @@ type Areas struct {
 	Dashboard dashboard.Handlers
 	About     about.Handlers
 	API       api.Handlers
+
+	ProviderAPI api.Providers
 }
 
 func (a Areas) mount(root fiber.Router) {
@@ -41,6 +43,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Transfer.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)
+	a.ProviderAPI.Mount(root)
 	a.API.Mount(root)
 }
 

@@ -17,12 +17,12 @@ import (
 type Handlers struct {
 	auth        *auth.Service
 	hasProvider func(context.Context) (bool, error)
-	models      func(context.Context) ([]ui.Option, error)
+	models      func(context.Context, account.Role) ([]ui.Option, error)
 }
 
-// New makes the handlers. hasProvider decides where set-up leads; models lists the choices for a
+// New makes the handlers. hasProvider decides where set-up leads; models lists a role's choices for a
 // default model, other than Auto.
-func New(service *auth.Service, hasProvider func(context.Context) (bool, error), models func(context.Context) ([]ui.Option, error)) *Handlers {
+func New(service *auth.Service, hasProvider func(context.Context) (bool, error), models func(context.Context, account.Role) ([]ui.Option, error)) *Handlers {
 	return &Handlers{auth: service, hasProvider: hasProvider, models: models}
 }
 

@@ -25,7 +25,7 @@ func serveWith(t *testing.T, hasProvider bool) *webtest.Server {
 	return webtest.Serve(t, dbtest.New(t), func(s *webtest.Server, root fiber.Router) {
 		accounts.New(s.Auth,
 			func(context.Context) (bool, error) { return hasProvider, nil },
-			func(context.Context) ([]ui.Option, error) {
+			func(context.Context, account.Role) ([]ui.Option, error) {
 				return []ui.Option{{Value: "local/tiny", Label: "tiny"}}, nil
 			},
 		).Mount(root)

@@ -23,24 +23,18 @@ func (h *Handlers) renderSettings(c *fiber.Ctx, status int, page accountview.Set
 	if page.Models, err = h.modelChoices(c); err != nil {
 		return err
 	}
+	if !offers(page.Models, page.Profile.DefaultModel) {
+		page.Profile.DefaultModel = ""
+	}
 	if page.Tokens, err = h.auth.Tokens(c.UserContext(), web.User(c).ID); err != nil {
 		return err
 	}
 	return web.Render(c, status, accountview.Settings(web.Page(c, "Settings"), page))
 }
 
-// modelChoices keeps a default that has since been removed, so that saving another setting does
-// not change it unseen.
 func (h *Handlers) modelChoices(c *fiber.Ctx) ([]ui.Option, error) {
-	models, err := h.models(c.UserContext())
-	if err != nil {
-		return nil, err
-	}
-	choices := append([]ui.Option{{Label: "Auto"}}, models...)
-	if current := web.User(c).DefaultModel; !offers(choices, current) {
-		choices = append(choices, ui.Option{Value: current, Label: current + " (no longer available)"})
-	}
-	return choices, nil
+	models, err := h.models(c.UserContext(), web.User(c).Role)
+	return append([]ui.Option{{Label: "Auto"}}, models...), err
 }
 
 func offers(choices []ui.Option, value string) bool {

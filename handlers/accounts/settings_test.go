@@ -23,8 +23,9 @@ func TestSettings(t *testing.T) {
 	}
 
 	s.DB.MustExec(`UPDATE users SET default_model = 'gone/model'`)
-	page = client.Get("/settings").Submit("Save settings").Want(200, "gone/model (no longer available)")
-	if got := page.Submit("Save settings", "default_model", "").Want(200).Find("#default_model [selected]").Text(); got != "Auto" {
+	page = client.Get("/settings")
+	page.Submit("Save settings", "default_model", "gone/model").WantInvalid("default_model", "not available")
+	if got := page.Find("#default_model [selected]").Text(); got != "Auto" {
 		t.Errorf("the default model is %q", got)
 	}
 }

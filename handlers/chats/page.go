@@ -12,6 +12,7 @@ import (
 
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
+	"glassbox/internal/account"
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
 	"glassbox/internal/paths"
@@ -100,7 +101,7 @@ func (h Handlers) sidebar(ctx context.Context, viewer chat.Viewer, site paths.Pa
 
 // fillComposer starts the pickers where the branch left them.
 func (h Handlers) fillComposer(c *fiber.Ctx, composer *chatview.Composer, branch chat.Branch) error {
-	models, err := ModelOptions(h.Catalog)(c.UserContext())
+	models, err := ModelOptions(h.Catalog)(c.UserContext(), web.User(c).Role)
 	if err != nil {
 		return err
 	}
@@ -133,13 +134,16 @@ func (h Handlers) fillComposer(c *fiber.Ctx, composer *chatview.Composer, branch
 			break
 		}
 	}
+	if !slices.ContainsFunc(models, func(model ui.Option) bool { return model.Value == composer.Model }) {
+		composer.Model = ""
+	}
 	return nil
 }
 
-// ModelOptions lists the models that a person can pick.
-func ModelOptions(catalog *gateway.Catalog) func(context.Context) ([]ui.Option, error) {
-	return func(ctx context.Context) ([]ui.Option, error) {
-		models, err := catalog.Models(ctx)
+// ModelOptions lists the models that a person of some role can pick.
+func ModelOptions(catalog *gateway.Catalog) func(context.Context, account.Role) ([]ui.Option, error) {
+	return func(ctx context.Context, role account.Role) ([]ui.Option, error) {
+		models, err := catalog.Pickable(ctx, string(role))
 		options := make([]ui.Option, len(models))
 		for i, model := range models {
 			options[i] = ui.Option{Value: model.String(), Label: model.Provider + " / " + model.Model}

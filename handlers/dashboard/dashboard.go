@@ -9,6 +9,7 @@ import (
 
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
+	"glassbox/internal/account"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 	"glassbox/internal/turn"
@@ -33,7 +34,7 @@ type Handlers struct {
 	Renders *stream.Renders
 	Streams *stream.Server
 	Runner  *turn.Runner
-	Models  func(context.Context) ([]ui.Option, error)
+	Models  func(context.Context, account.Role) ([]ui.Option, error)
 	// MarkOnline notes that an operator has the dashboard open.
 	MarkOnline func(context.Context, chat.Viewer) error
 }

@@ -52,7 +52,7 @@ func (h Handlers) page(c *fiber.Ctx, status int, d dashview.Dashboard) (err erro
 			return err
 		}
 	}
-	if d.Models, err = h.Models(ctx); err != nil {
+	if d.Models, err = h.Models(ctx, web.User(c).Role); err != nil {
 		return err
 	}
 	if err := h.markOnline(ctx, v); err != nil {

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -109,6 +111,59 @@ func TestLocalProviderWithoutJavaScriptOnAPhone(t *testing.T) {
 	tab.Follow(browser.Button("Remove"))
 	tab.WaitText("llamacpp was removed")
 	equal(t, "the default", tab.Value(browser.Field("Model for Auto")), "default/"+scripted.DefaultModel)
+}
+
+func TestRoutingAndFailover(t *testing.T) {
+	t.Parallel()
+	server := program.Serve(t, app.WithoutProvider())
+	admin := server.AddUser("admin")
+	api := server.API(admin)
+	broke := httptest.NewServer(scripted.New(func(scripted.Request) scripted.Reply {
+		return scripted.Fail(429, "insufficient_quota", "The account has no credit")
+	}))
+	t.Cleanup(broke.Close)
+	for _, p := range [][2]string{{"steady", server.ProviderURL}, {"broke", broke.URL + "/v1"}} {
+		added := api.Do("POST", "/v1/providers", app.Object{
+			"name": p[0], "kind": "openai", "base_url": p[1], "api_key": app.ProviderKey,
+			"models": []app.Object{{"id": "small", "context_window": 128000, "input_price": "0.15", "output_price": "0.6"}},
+		})
+		equal(t, "the provider", added.JSON("name").String(), p[0])
+	}
+	chain := []app.Object{{"provider": "steady", "model": "small"}, {"provider": "broke", "model": "small"}}
+	equal(t, "the chain's length", api.Do("PUT", "/v1/routes/coding", app.Object{"chain": chain}).JSON("chain.#").Int(), 2)
+
+	tab := signIn(t, server, admin)
+	tab.Open("/admin/routes")
+	tab.TabTo(browser.Button("Move broke/small up in coding"))
+	tab.Press("Enter")
+	tab.WaitText("broke/small is number 1 of 2 in coding.")
+	tab.WaitFocus(browser.CSS(`[id="category:coding"] .result`))
+	tab.CheckAccessibility("routes")
+
+	tab.Open("/")
+	reply := browser.Role("article", "").Last()
+	tab.Fill(browser.Field("Message"), "hello")
+	tab.Press("Enter")
+	tab.WaitTextIn(reply, "You said: hello")
+	tab.WaitTextIn(reply, "Passed over broke / small for steady / small")
+
+	tab.Open("/")
+	tab.Select(browser.Field("Model"), "broke / small")
+	tab.Fill(browser.Field("Message"), "again")
+	tab.Press("Enter")
+	tab.WaitTextIn(reply, "The account has no credit")
+	tab.Click(browser.Button("Let another model answer"))
+	tab.WaitTextIn(reply, "You said: again")
+
+	tab.Set(browser.Viewport(360, 900))
+	for _, page := range []string{"routes", "providers/prices", "providers/steady/several", "providers/steady/model?model=small", "providers"} {
+		tab.Open("/admin/" + page)
+		tab.CheckAccessibility("narrow " + path.Base(strings.Split(page, "?")[0]))
+		equal(t, page+" scrolls sideways", browser.Eval[bool](tab, "document.documentElement.scrollWidth > innerWidth"), false)
+	}
+	tab.Follow(browser.Button("Disable broke"))
+	tab.Open("/")
+	equal(t, "the models offered", browser.EvalOn[int](tab, browser.Field("Model"), "this.options.length"), 2)
 }
 
 func TestEnvironmentPointingAtGlassboxItself(t *testing.T) {
