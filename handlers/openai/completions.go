@@ -174,9 +174,9 @@ func (f *follower) conclude(outcome chat.Outcome, how chat.Ending) error {
 	case outcome == chat.Complete && len(f.answer.calls) > 0:
 		reason = "tool_calls"
 	case outcome == chat.Complete, strings.Contains(how.Reason, "finished without giving an answer"):
-	case strings.HasPrefix(how.Reason, chat.CapReason):
+	case strings.HasPrefix(how.Reason, chat.CapReason), strings.Contains(how.Reason, "filled the model's context window"):
 		reason = "length"
-	case strings.Contains(how.Reason, "content filter"):
+	case strings.Contains(how.Reason, "content filter"), strings.Contains(how.Reason, "safeguards"):
 		reason = "content_filter"
 	default:
 		return &failure{status: http.StatusBadGateway, code: "reply_incomplete", message: how.Reason, retryable: true}

@@ -40,23 +40,26 @@ func (j *job) recall(ctx context.Context, tx *chatdb.Tx) error {
 			reply.plan = reply.plan.RequiringVerbatim(j.sent.Unread)
 		}
 	}
-	return restoreReplay(ctx, tx, messageID, j.sent.LastReply())
+	return restoreReplays(ctx, tx, messageID, j.sent.Messages)
 }
 
-// restoreReplay gives a reply that called tools what its provider wants back with it, which OpenAI's format has no place for.
-func restoreReplay(ctx context.Context, tx *chatdb.Tx, messageID string, last *llm.Message) error {
-	if last == nil || len(last.ToolCalls) == 0 || last.Replay != nil {
+// restoreReplays gives the replies that called tools what their provider wants back with them, which OpenAI's format has no place for.
+func restoreReplays(ctx context.Context, tx *chatdb.Tx, messageID string, history []llm.Message) error {
+	if !slices.ContainsFunc(history, func(m llm.Message) bool { return len(m.ToolCalls) > 0 }) {
 		return nil
 	}
-	message, err := tx.Message(ctx, messageID)
-	if err != nil || message.ParentID == "" {
-		return err
+	path, err := tx.Context(ctx, messageID)
+	byLastCall := map[string]*llm.Replay{}
+	for _, message := range path {
+		for i, part := range message.Parts {
+			if part.Replay != nil && i > 0 && message.Parts[i-1].Call != nil {
+				byLastCall[message.Parts[i-1].Call.ID] = &llm.Replay{Model: part.Replay.Model, Data: json.RawMessage(part.Replay.Data)}
+			}
+		}
 	}
-	stored, err := tx.Message(ctx, string(message.ParentID))
-	same := slices.ContainsFunc(stored.Parts, func(part chat.Part) bool { return part.Call != nil && part.Call.ID == last.ToolCalls[0].ID })
-	for _, part := range stored.Parts {
-		if same && part.Replay != nil {
-			last.Replay = &llm.Replay{Model: part.Replay.Model, Data: json.RawMessage(part.Replay.Data)}
+	for i, message := range history {
+		if calls := message.ToolCalls; len(calls) > 0 {
+			history[i].Replay = byLastCall[calls[len(calls)-1].ID]
 		}
 	}
 	return err
