@@ -29,6 +29,7 @@ import (
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
+	"glassbox/handlers/budgets"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/files"
@@ -36,6 +37,7 @@ import (
 	"glassbox/handlers/search"
 	"glassbox/handlers/stream"
 	transferhandlers "glassbox/handlers/transfer"
+	"glassbox/handlers/usage"
 	"glassbox/handlers/web"
 	"glassbox/internal/auth"
 	"glassbox/internal/command"
@@ -290,8 +292,11 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(setup), ProviderAPI: api.Providers{Setup: setup},
-		Transfer: transferhandlers.Handlers{Uploads: e.uploads, Imports: e.uploads.Store, Exporter: transfer.Exporter{Chats: e.store}, Log: site.Log},
-		Admin:    admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
+		Transfer:  transferhandlers.Handlers{Uploads: e.uploads, Imports: e.uploads.Store, Exporter: transfer.Exporter{Chats: e.store}, Log: site.Log},
+		Admin:     admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
+		Usage:     usage.Handlers{Store: e.models.store, Log: site.Log},
+		Budgets:   budgets.Handlers{Store: e.models.store, Auth: site.Auth, Models: catalog.Usable},
+		BudgetAPI: api.Budgets{Store: e.models.store, Auth: site.Auth},
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
 			Store: e.store, Ledger: e.models.store, Files: attachments, SupervisedByDefault: e.settings.SupervisedByDefault,

@@ -9,11 +9,13 @@ import (
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
+	"glassbox/handlers/budgets"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
 	"glassbox/handlers/transfer"
+	"glassbox/handlers/usage"
 	"glassbox/handlers/web"
 	"glassbox/internal/gateway"
 	"glassbox/static"
@@ -24,6 +26,9 @@ type Areas struct {
 	Accounts  *accounts.Handlers
 	Providers *providers.Handlers
 	Admin     admin.Handlers
+	Usage     usage.Handlers
+	Budgets   budgets.Handlers
+	BudgetAPI api.Budgets
 	Chats     chats.Handlers
 	Search    search.Handlers
 	Transfer  transfer.Handlers
@@ -38,6 +43,9 @@ func (a Areas) mount(root fiber.Router) {
 	a.Accounts.Mount(root)
 	a.Providers.Mount(root)
 	a.Admin.Mount(root)
+	a.Usage.Mount(root)
+	a.Budgets.Mount(root)
+	a.BudgetAPI.Mount(root)
 	a.Chats.Mount(root)
 	a.Search.Mount(root)
 	a.Transfer.Mount(root)

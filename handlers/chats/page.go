@@ -19,6 +19,7 @@ import (
 	"glassbox/internal/problem"
 	"glassbox/views/chatview"
 	"glassbox/views/ui"
+	"glassbox/views/usageview"
 )
 
 const (
@@ -80,6 +81,9 @@ func (h Handlers) page(c *fiber.Ctx, status int, at place, composer chatview.Com
 		}
 	}
 	if page.Sidebar, err = h.sidebar(ctx, viewer, web.Paths(c), at); err != nil {
+		return err
+	}
+	if page.Budgets, err = h.Ledger.Standings(ctx, viewer.ID, ""); err != nil {
 		return err
 	}
 	if err := h.fillComposer(c, &page.Composer, page.Branch); err != nil {
@@ -198,6 +202,11 @@ func (h Handlers) events(c *fiber.Ctx) error {
 
 // list renders the live parts of a page that are not in its conversation's log.
 func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Viewer, site paths.Paths, at place) error {
+	budgets, err := h.Ledger.Standings(ctx, viewer.ID, "")
+	if err != nil {
+		return err
+	}
+	patch.Replace(usageview.WarningID, usageview.Warning(site, budgets))
 	sidebar, err := h.sidebar(ctx, viewer, site, at)
 	if patch.Replace(chatview.ListID, chatview.List(sidebar)); err != nil || at.id == "" {
 		return err

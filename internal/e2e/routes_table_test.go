@@ -183,6 +183,15 @@ func routeTable() []routeLine {
 		{"POST /v1/providers", admin, invalid},
 		{"PUT /v1/routes/{unknown}", admin, invalid},
 
+		{"GET /usage", signedIn, ok},
+		{"GET /usage/export", signedIn, ok},
+		{"GET /admin/budgets", admin, ok},
+		{"POST /admin/budgets", admin, invalid},
+		{"POST /admin/budgets/remove subject=instance&period=day", admin, moves},
+		{"POST /admin/budgets/limits requests_a_minute=600&concurrent_turns=256", admin, moves},
+		{"GET /v1/budgets", signedIn, ok},
+		{`PUT /v1/budgets/{unknown} {"period":"day","limit":"1"}`, admin, invalid},
+
 		{"GET /admin/settings", admin, ok},
 		{"POST /admin/settings", admin, moves},
 		{"POST /admin/settings/webhook", admin, invalid},
