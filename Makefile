@@ -37,13 +37,13 @@ test: test-tools ## Install what the tests need, then run them all
 test-race: test-tools ## Run every test, and the program that they drive, under the race detector
 	go test $(TESTFLAGS) -race -timeout 30m $(ARGS) ./...
 
-test-peers: test-tools ## Test against a real llama.cpp server
+test-peers: test-tools ## Test against a real llama.cpp server, and with npm's openai client
 	@command -v llama-server >/dev/null || [ -x "$(LLAMA_DIR)/bin/llama-server" ] || { \
 		command -v micromamba >/dev/null || { \
 			echo "Put llama.cpp's llama-server on PATH, or install micromamba so that make can fetch it." >&2; exit 1; }; \
 		echo "Installing llama.cpp from conda-forge into .cache/llama.cpp (about 1 GB)."; \
 		micromamba create --yes --quiet --prefix "$(LLAMA_DIR)" --override-channels --channel conda-forge '$(LLAMA_CPP)'; }
-	PATH="$$PATH:$(LLAMA_DIR)/bin" go test $(TESTFLAGS) -tags peers -run '^TestLlamaCpp' $(ARGS) ./internal/e2e/...
+	PATH="$$PATH:$(LLAMA_DIR)/bin" go test $(TESTFLAGS) -tags peers -run '^Test(LlamaCpp|OpenAIClient)' $(ARGS) ./internal/e2e/...
 
 test-tools: ## Install Postgres, Chromium and the npm test tools, where missing
 	@bash .ci/install-test-tools

@@ -33,6 +33,7 @@ import (
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/files"
+	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
 	"glassbox/handlers/stream"
@@ -307,7 +308,10 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,
 		},
 		About: about.Handlers{Source: e.source, Simulations: e.simulations, Renders: renders, Streams: e.streams},
-		API:   api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Store: e.store, Ledger: e.models.store, Files: attachments},
+		OpenAI: openai.Handlers{
+			Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Gateway: e.models.gateway, Limits: e.models.store, Settings: e.settings,
+		},
+		API: api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Store: e.store, Ledger: e.models.store, Files: attachments},
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"glassbox/handlers/budgets"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
+	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
 	"glassbox/handlers/transfer"
@@ -34,6 +35,7 @@ type Areas struct {
 	Transfer  transfer.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
+	OpenAI    openai.Handlers
 	API       api.Handlers
 
 	ProviderAPI api.Providers
@@ -52,6 +54,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)
 	a.ProviderAPI.Mount(root)
+	a.OpenAI.Mount(root)
 	a.API.Mount(root)
 }
 

@@ -83,10 +83,10 @@ func (h *Handlers) changePassword(c *fiber.Ctx) error {
 }
 
 func (h *Handlers) createToken(c *fiber.Ctx) error {
-	name := c.FormValue("token_name")
-	secret, err := h.auth.CreateToken(c.UserContext(), web.User(c).ID, name)
+	asked := account.Token{Name: c.FormValue("token_name"), Supervised: c.FormValue("token_supervised") != ""}
+	secret, err := h.auth.IssueToken(c.UserContext(), web.User(c).ID, asked)
 	if fault, status, ok := web.Fault(err); ok {
-		return h.renderSettings(c, status, accountview.SettingsPage{TokenName: name, TokenFault: fault})
+		return h.renderSettings(c, status, accountview.SettingsPage{TokenName: asked.Name, TokenSupervised: asked.Supervised, TokenFault: fault})
 	}
 	if err != nil {
 		return err

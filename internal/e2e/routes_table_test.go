@@ -201,6 +201,10 @@ func routeTable() []routeLine {
 		{"GET /admin/audit", admin, ok},
 		{"GET /admin/audit?c={chat}", admin, ok},
 
+		{`POST /v1/chat/completions X-Session-Id:{unknown} {"model":"coding","n":2}`, signedIn, invalid},
+		{`POST /v1/embeddings {"model":"{unknown}","input":"Hi"}`, signedIn, notFound},
+		{"GET /v1/models", signedIn, ok},
+		{"GET /v1/models/{unknown}", signedIn, notFound},
 		{"POST /v1/files", signedIn, invalid},
 		{"GET /v1/files/{file}", reader, shows},
 		{`POST /v1/chat {"message":"Hi","session_id":"{chat}","supervised":true}`, ownerOnly, ok},

@@ -71,7 +71,8 @@ type place struct {
 // MessageAt describes the branch's message at an index.
 func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 	m := Message{Message: branch.Messages[index], place: place{
-		scope: scope, conversationID: branch.Conversation.ID, owner: branch.Conversation.OwnerName, beside: branch.StandsBeside(index),
+		scope: scope, conversationID: branch.Conversation.ID, owner: cmp.Or(string(branch.Conversation.Application), branch.Conversation.OwnerName),
+		beside: branch.StandsBeside(index),
 	}}
 	m.tip = m.ID == branch.Tip
 	m.leaf = m.tip || m.beside
