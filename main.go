@@ -32,6 +32,7 @@ import (
 	"glassbox/handlers/budgets"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
+	"glassbox/handlers/direct"
 	"glassbox/handlers/files"
 	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
@@ -301,6 +302,10 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
 			Store: e.store, Ledger: e.models.store, Files: attachments, SupervisedByDefault: e.settings.SupervisedByDefault,
+		},
+		Direct: direct.Handlers{
+			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Chats: e.store, Providers: e.models.store,
+			Relay: turn.NewRelay(e.runner, e.models.store, setup.StuckAfter()), SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
 		Search: search.Handlers{Chats: e.store},
 		Dashboard: dashboard.Handlers{

@@ -13,6 +13,7 @@ import (
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/openai"
+	"glassbox/handlers/direct"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
 	"glassbox/handlers/transfer"
@@ -31,6 +32,7 @@ type Areas struct {
 	Budgets   budgets.Handlers
 	BudgetAPI api.Budgets
 	Chats     chats.Handlers
+	Direct    direct.Handlers
 	Search    search.Handlers
 	Transfer  transfer.Handlers
 	Dashboard dashboard.Handlers
@@ -49,6 +51,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Budgets.Mount(root)
 	a.BudgetAPI.Mount(root)
 	a.Chats.Mount(root)
+	a.Direct.Mount(root)
 	a.Search.Mount(root)
 	a.Transfer.Mount(root)
 	a.Dashboard.Mount(root)

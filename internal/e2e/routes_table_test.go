@@ -140,6 +140,17 @@ func routeTable() []routeLine {
 		{"POST /dashboard/dismiss?c={chat}", lister, moves},
 		{"POST /dashboard/dismiss-all", signedIn, moves},
 
+		{"GET /direct", signedIn, ok},
+		{"GET /direct?c={chat}", ownerOnly, shows},
+		{"GET /direct?c={own}&leaf={reply}", signedIn, notFound},
+		{"GET /direct/events", signedIn, ok},
+		{"GET /direct/events?c={chat}", ownerOnly, shows},
+		{"POST /direct/turns action=send&conversation={chat}&message=Hi&provider=Groq&address=https://api.groq.com/openai/v1&model=m", ownerOnly, shows},
+		{"POST /direct/{chat}/turns/{unknown}", signedIn, invalid},
+		{"GET /admin/direct", admin, ok},
+		{"POST /admin/direct", admin, invalid},
+		{"POST /admin/direct/remove name={unknown}", admin, notFound},
+
 		{"GET /about", signedIn, shows},
 		{"GET /about/events?seed=7", signedIn, ok},
 		{"POST /about/faults seed=7&fault=drop", signedIn, moves},

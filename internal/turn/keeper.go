@@ -8,7 +8,6 @@ import (
 
 	"glassbox/db"
 	"glassbox/db/chatdb"
-	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 )
 
@@ -35,7 +34,7 @@ func (r *Runner) Sweep(ctx context.Context, contact *db.Contact) {
 			reclaimed, err = time.Now(), r.reclaim(ctx)
 		}
 		if err == nil && contact.Unbroken() >= contactBeforeSweep {
-			err = errors.Join(r.interrupt(ctx), r.gateway.Sweep(ctx))
+			err = errors.Join(r.hushRelays(ctx), r.interrupt(ctx), r.gateway.Sweep(ctx))
 		}
 		r.report(ctx, "sweep", err)
 	})
@@ -68,7 +67,7 @@ func (r *Runner) interrupt(ctx context.Context) error {
 		err := r.publish(r.store.ChangeLeased(ctx, lease, func(tx *chatdb.Tx) error {
 			lapsed, err := tx.LeaseLapsed(ctx)
 			if lapsed {
-				_, err = endReplies(ctx, tx, "", chat.Interrupted, chat.Ending{Reason: "The server went down before the reply ended."})
+				err = endLapsed(ctx, tx, lease)
 			}
 			return err
 		}))
