@@ -64,4 +64,5 @@ const indexRows = `
 	SELECT id, id, owner_id, created_at, ' ' || lower(title) || ' ' FROM conversations WHERE model = 'seeded/model'
 	UNION ALL
 	SELECT c.id, m.id, c.owner_id, m.created_at, ' ' || lower(replace(replace(m.parts -> 0 ->> 'text', ',', ''), '.', '')) || ' '
-	FROM messages m JOIN conversations c ON c.id = m.conversation_id WHERE c.model = 'seeded/model'`
+	FROM messages m JOIN conversations c ON c.id = m.conversation_id WHERE c.model = 'seeded/model'
+	ON CONFLICT DO NOTHING`
