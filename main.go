@@ -24,6 +24,7 @@ import (
 	"glassbox/db/gatewaydb"
 	"glassbox/db/settingsdb"
 	"glassbox/db/transferdb"
+	"glassbox/db/workspacedb"
 	"glassbox/handlers"
 	"glassbox/handlers/about"
 	"glassbox/handlers/accounts"
@@ -54,6 +55,7 @@ import (
 	"glassbox/internal/paths"
 	"glassbox/internal/remote"
 	"glassbox/internal/secret"
+	"glassbox/internal/tools"
 	"glassbox/internal/transfer"
 	"glassbox/internal/turn"
 	"glassbox/internal/webhook"
@@ -206,12 +208,14 @@ func openModels(ctx context.Context, database *db.DB, box *secret.Box, settings 
 
 // engine runs conversations and streams them. It never leaves this file: each area is given the parts that it uses.
 type engine struct {
-	models  models
-	store   *chatdb.Store
-	runner  *turn.Runner
-	source  *live.Source
-	streams *stream.Server
-	renders *stream.Renders
+	models    models
+	store     *chatdb.Store
+	runner    *turn.Runner
+	source    *live.Source
+	streams   *stream.Server
+	renders   *stream.Renders
+	workspace *workspacedb.Store
+	tools     *tools.Box
 	// simulations play on the About page.
 	simulations *about.Simulations
 	settings    *settingsdb.Store
@@ -258,9 +262,10 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
 	queue.Chore("tidy the search index", 15*time.Second, e.store.TidyIndex)
 	queue.Chore("prune uploads", time.Hour, e.store.PruneUploads)
+	e.workspace, e.tools = workspacedb.New(database.DB), tools.NewBox()
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
-	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, log)
+	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, e.workspace, e.tools, log)
 	e.source = live.NewSource(e.store, hub, presence)
 	e.streams, e.renders = stream.NewServer(site.Contact, log), stream.NewRenders(markdown.New())
 	e.simulations = about.NewSimulations(database.DB, e.renders)
@@ -316,7 +321,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		OpenAI: openai.Handlers{
 			Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Gateway: e.models.gateway, Limits: e.models.store, Settings: e.settings,
 		},
-		API: api.Handlers{Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Store: e.store, Ledger: e.models.store, Files: attachments},
+		API: api.Handlers{Tools: e.tools, Source: e.source, Streams: e.streams, Runner: e.runner, Catalog: catalog, Store: e.store, Ledger: e.models.store, Files: attachments},
 	}
 }
 

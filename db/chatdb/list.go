@@ -153,6 +153,9 @@ func matching(viewer chat.Viewer, filter chat.Filter) conditions {
 		// Other applications' conversations would bury a person's own. The dashboard has them.
 		where.add("c.application IS NULL")
 	}
+	if filter.ProjectID != "" {
+		where.add("c.project_id = %s", filter.ProjectID)
+	}
 	if filter.Status == chat.Waiting {
 		where.add("c.status = 'waiting'")
 	} else if filter.Status != "" {

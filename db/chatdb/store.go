@@ -105,10 +105,20 @@ func (s *Store) Conversation(ctx context.Context, viewer chat.Viewer, id string)
 }
 
 func conversation(ctx context.Context, q sqlx.QueryerContext, viewer chat.Viewer, id string) (chat.Conversation, error) {
+	found, err := unredacted(ctx, q, viewer, id)
+	return viewer.Sees(found), err
+}
+
+// Unredacted is Conversation for the engine, which acts on what the viewer may not be shown.
+func (s *Store) Unredacted(ctx context.Context, viewer chat.Viewer, id string) (chat.Conversation, error) {
+	return unredacted(ctx, s.db, viewer, id)
+}
+
+func unredacted(ctx context.Context, q sqlx.QueryerContext, viewer chat.Viewer, id string) (chat.Conversation, error) {
 	var found chat.Conversation
 	err := q.QueryRowxContext(ctx, `SELECT `+conversationJSON+` FROM `+conversationRows+` WHERE `+listed,
 		id, viewer.ID, viewer.Operator).Scan(jsonOf{&found})
-	return viewer.Sees(found), missing(err, "conversation")
+	return found, missing(err, "conversation")
 }
 
 // Readable reads a conversation whose messages the viewer may read.

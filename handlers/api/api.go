@@ -16,6 +16,7 @@ import (
 	"glassbox/handlers/web"
 	"glassbox/internal/gateway"
 	"glassbox/internal/problem"
+	"glassbox/internal/tools"
 	"glassbox/internal/turn"
 )
 
@@ -33,6 +34,7 @@ type Handlers struct {
 	Streams *stream.Server
 	Runner  *turn.Runner
 	Catalog *gateway.Catalog
+	Tools   *tools.Box
 	Store   *chatdb.Store
 	Ledger  *gatewaydb.Store
 	Files   files.Handlers
@@ -62,6 +64,8 @@ func (h Handlers) Mount(router fiber.Router) {
 	v1.Post("/messages/:id/regenerate", h.redo(turn.Regenerate))
 	v1.Post("/messages/:id/edit", h.redo(turn.Edit))
 	v1.Delete("/messages/:id", h.deleteMessage)
+	v1.Post("/permissions/:id", h.decide)
+	v1.Post("/permissions/:id/extend", h.extend)
 	v1.Get("/events", h.events)
 	v1.Get("/ledger", h.ledger)
 }

@@ -20,6 +20,9 @@ func (h Handlers) chat(c *fiber.Ctx) error {
 		Category    string   `json:"task_category"`
 		ModelHint   string   `json:"model_hint"`
 		Supervised  bool     `json:"supervised"`
+		Servers     []string `json:"mcp_servers"`
+		ProjectID   string   `json:"project_id"`
+		AssistantID string   `json:"assistant_id"`
 		Attachments []string `json:"attachments"`
 	}
 	if err := decode(c, &body); err != nil {
@@ -28,6 +31,11 @@ func (h Handlers) chat(c *fiber.Ctx) error {
 	req := turn.Request{
 		Action: turn.Send, ConversationID: body.SessionID, Target: body.ParentID, Text: body.Message,
 		Category: body.Category, Hint: body.ModelHint, Supervised: body.Supervised, Attachments: body.Attachments,
+	}
+	req.ProjectID, req.AssistantID = body.ProjectID, body.AssistantID
+	var err error
+	if req.Tools, err = h.Tools.Named(c.UserContext(), web.User(c).ID, body.Servers); err != nil {
+		return err
 	}
 	return h.streamTurn(c, req)
 }

@@ -20,6 +20,7 @@ type event struct {
 	Failover *chat.Failover `json:"failover,omitempty"`
 	Usage    *chat.Usage    `json:"usage,omitempty"`
 	Error    *chat.Failure  `json:"error,omitempty"`
+	toolEvent
 }
 
 type metaEvent struct {
@@ -42,6 +43,7 @@ type turnEvents struct {
 	notes                   []string
 	// How much of the reply has been sent.
 	textBytes, reasoningBytes, retries, failovers int
+	tools                                         toolEvents
 	ended                                         bool
 
 	buffer  bytes.Buffer
@@ -67,6 +69,12 @@ func (t *turnEvents) addFrames(frames []chat.Frame) {
 			t.failover(frame.Failover)
 		}
 		t.output(frame.ReasoningDelta, frame.TextDelta)
+		if frame.Part != nil {
+			t.tools.part(*frame.Part, t.add)
+		}
+		if frame.CallState != nil {
+			t.tools.state(frame.CallState, t.add)
+		}
 		if frame.Outcome != "" {
 			t.end(frame.Outcome, *frame.Ending)
 		}
@@ -86,7 +94,18 @@ func (t *turnEvents) catchUp(reply *chat.Message) {
 			t.failover(setback.Failover)
 		}
 	}
-	t.output(reply.Reasoning()[t.reasoningBytes:], reply.Text()[t.textBytes:])
+	sent := map[chat.PartKind]int{chat.ReasoningPart: t.reasoningBytes, chat.TextPart: t.textBytes}
+	for _, part := range reply.Parts {
+		skipped := min(sent[part.Kind], len(part.Text))
+		switch sent[part.Kind] -= skipped; part.Kind {
+		case chat.ReasoningPart:
+			t.output(part.Text[skipped:], "")
+		case chat.TextPart:
+			t.output("", part.Text[skipped:])
+		default:
+			t.tools.part(part, t.add)
+		}
+	}
 	if !reply.Open() {
 		t.end(reply.Outcome, reply.Ending)
 	}

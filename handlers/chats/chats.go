@@ -62,6 +62,7 @@ func (h Handlers) Mount(router fiber.Router) {
 	router.Post("/c/:id/manage", web.SignedIn, h.manage)
 	router.Get("/c/:id/delete", web.SignedIn, h.showDelete)
 	router.Post("/c/:id/delete", web.SignedIn, h.delete)
+	router.Post("/permissions/:permission", web.SignedIn, h.decide)
 	router.Get("/archive", web.SignedIn, h.archive)
 	router.Post("/c/:id/messages/:message/continue", web.SignedIn, h.rerun(turn.Continue))
 }

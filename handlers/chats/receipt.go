@@ -23,9 +23,11 @@ func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationI
 		return receiptview.Receipt{}, problem.New(problem.NotFound, "Only a reply from the AI has a receipt.")
 	}
 	receipt := receiptview.Receipt{Reply: branch.Messages[at], Now: chat.Now()}
-	if receipt.Context, receipt.Exact, err = h.Runner.Context(ctx, branch.Conversation.OwnerID, branch.Messages[:at], receipt.Reply); err != nil {
-		return receiptview.Receipt{}, err
+	given, err := h.Runner.Context(ctx, branch.Conversation, branch.Messages[:at], receipt.Reply)
+	if err != nil {
+		return receipt, err
 	}
+	receipt.Context, receipt.Offered, receipt.Exact = given.Messages, given.Tools, given.Exact
 	receipt.Requests, err = h.Ledger.ReplyRequests(ctx, branch.Conversation.ID, messageID)
 	return receipt, err
 }

@@ -42,7 +42,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	database := dbtest.New(t)
 	f := &fixture{t: t, chats: chatdb.New(database), ledger: gatewaydb.New(database)}
-	f.runner = turn.NewRunner(f.chats, live.NewHub(f.chats), nil, nil, nil, slog.New(slog.DiscardHandler))
+	f.runner = turn.NewRunner(f.chats, live.NewHub(f.chats), nil, nil, nil, nil, nil, slog.New(slog.DiscardHandler))
 	f.server = webtest.Serve(t, database, func(_ *webtest.Server, root fiber.Router) {
 		direct.Handlers{Relay: turn.NewRelay(f.runner, f.ledger, time.Hour), Chats: f.chats, Providers: f.ledger}.Mount(root)
 	})

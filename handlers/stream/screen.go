@@ -22,6 +22,9 @@ type screen struct {
 type draft struct {
 	stream *markdown.Stream
 	fed    int
+	// state and answered are how a tool call was last shown.
+	state    *chat.CallState
+	answered bool
 }
 
 // html is empty for a part that is not prose.
@@ -122,9 +125,12 @@ func (s *screen) feedDrafts(patch *Patch, message *chat.Message) {
 	}
 	for i, part := range message.Parts {
 		if !part.Prose() {
-			if i == len(drafts) {
+			fresh := i == len(drafts)
+			if fresh {
 				drafts = append(drafts, draft{})
-				addWhole(patch, message, i)
+			}
+			if part.Call != nil {
+				s.feedCall(patch, message, i, &drafts[i], fresh)
 			}
 			continue
 		}
@@ -145,16 +151,20 @@ func (s *screen) feedDrafts(patch *Patch, message *chat.Message) {
 	}
 }
 
-// addWhole shows a new part that doesn't stream. A result shows within its call.
-func addWhole(patch *Patch, message *chat.Message, index int) {
-	part := message.Parts[index]
-	for i, other := range message.Parts[:index+1] {
-		if other.Call != nil && i == index {
-			patch.swap(swapAppend, chatview.PartsID(message.ID), chatview.ToolCall(message, i))
-		} else if other.Call != nil && part.Result != nil && part.Result.CallID == other.Call.ID {
-			patch.Replace(chatview.PartID(message.ID, i), chatview.ToolCall(message, i))
-		}
+// feedCall shows a call that is new, or has moved on. Its result shows within it.
+func (s *screen) feedCall(patch *Patch, message *chat.Message, index int, shown *draft, fresh bool) {
+	if shown.answered {
+		return
 	}
+	call := message.Parts[index].Call
+	_, answered := message.ResultOf(call.ID)
+	component := chatview.ToolCall(s.scope, message, index)
+	if fresh {
+		patch.swap(swapAppend, chatview.PartsID(message.ID), component)
+	} else if answered || call.State != shown.state || !message.Open() {
+		patch.Replace(chatview.PartID(message.ID, index), component)
+	}
+	shown.state, shown.answered = call.State, answered
 }
 
 // catchUp adds the swaps for a viewer whose page is as of cursor. A negative cursor gets everything.

@@ -97,6 +97,9 @@ func (m *Message) updated(frame *Frame) *Message {
 	if frame.Part != nil {
 		next.Parts = append(slices.Clip(next.Parts), *frame.Part)
 	}
+	if frame.CallState != nil {
+		next.advance(frame.CallState)
+	}
 	if failover := frame.Failover; failover != nil {
 		next.Failovers = append(slices.Clip(m.Failovers), *failover)
 		next.Provider, next.Model, next.Why = failover.ToProvider, failover.ToModel, failover.Why

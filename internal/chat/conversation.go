@@ -35,6 +35,8 @@ const (
 	OnNextToken  Wait = "next_token"
 	OnRetry      Wait = "retry"
 	OnSummary    Wait = "summary"
+	OnTool       Wait = "tool"
+	OnApproval   Wait = "approval"
 	// OnOperator and OnNobody are an idle conversation's: a person has taken over and owes an answer, or has handed back without one.
 	OnOperator Wait = "operator"
 	OnNobody   Wait = "nobody"
@@ -104,9 +106,11 @@ type Conversation struct {
 	Status      Status    `json:"status"`
 	StatusSince time.Time `json:"status_since"`
 	WaitingOn   Wait      `json:"waiting_on"`
-	Needs       Need      `json:"needs"`
-	Concerns    Concerns  `json:"concerns"`
-	Handler     Handler   `json:"handler"`
+	// Tool names the tools that it waits on, or waited on last.
+	Tool     string   `json:"tool"`
+	Needs    Need     `json:"needs"`
+	Concerns Concerns `json:"concerns"`
+	Handler  Handler  `json:"handler"`
 	// HandlerID and HandlerName are those of the operator who has taken over.
 	HandlerID   Optional `json:"handler_id"`
 	HandlerName Optional `json:"handler_name"`
@@ -115,6 +119,12 @@ type Conversation struct {
 	// SupervisedByToken says that the token made it start supervised.
 	Application       Optional `json:"application"`
 	SupervisedByToken bool     `json:"supervised_by_token"`
+	// ProjectID and AssistantID are those that it belongs to, and Tools the toolsets that its owner has picked for all of it.
+	ProjectID   Optional `json:"project_id"`
+	AssistantID Optional `json:"assistant_id"`
+	Tools       Kit      `json:"tools"`
+	// SupervisedByAssistant says that its supervision was not its owner's choice.
+	SupervisedByAssistant bool `json:"supervised_by_assistant"`
 	// Named says that the owner gave the title.
 	Named    bool `json:"named"`
 	Pinned   bool `json:"pinned"`
@@ -151,6 +161,9 @@ func NewConversation(id, ownerID string, at time.Time) Conversation {
 // Busy reports whether a turn is running.
 func (c Conversation) Busy() bool { return c.Status != Waiting }
 
+// SupervisionFixed reports whether its assistant keeps it supervised.
+func (c Conversation) SupervisionFixed() bool { return c.SupervisedByAssistant && c.AssistantID != "" }
+
 // Urgency orders the dashboard: needs by precedence, then what a person handles, then what runs.
 // The conversations table computes the same.
 func (c Conversation) Urgency() int {
@@ -167,22 +180,27 @@ func (c Conversation) Urgency() int {
 
 // Change holds the fields of a conversation that a frame sets.
 type Change struct {
-	Title         Field[Optional] `json:"title,omitzero"`
-	Status        Field[Status]   `json:"status,omitzero"`
-	WaitingOn     Field[Wait]     `json:"waiting_on,omitzero"`
-	Needs         Field[Need]     `json:"needs,omitzero"`
-	Concerns      Field[Concerns] `json:"concerns,omitzero"`
-	Handler       Field[Handler]  `json:"handler,omitzero"`
-	HandlerID     Field[Optional] `json:"handler_id,omitzero"`
-	HandlerName   Field[Optional] `json:"handler_name,omitzero"`
-	Supervised    Field[bool]     `json:"supervised,omitzero"`
-	Named         Field[bool]     `json:"named,omitzero"`
-	Pinned        Field[bool]     `json:"pinned,omitzero"`
-	Archived      Field[bool]     `json:"archived,omitzero"`
-	Model         Field[Optional] `json:"model,omitzero"`
-	ErrorCode     Field[Optional] `json:"error_code,omitzero"`
-	CurrentLeafID Field[Optional] `json:"current_leaf_id,omitzero"`
-	Category      Field[string]   `json:"task_category,omitzero"`
+	Title                 Field[Optional] `json:"title,omitzero"`
+	Status                Field[Status]   `json:"status,omitzero"`
+	WaitingOn             Field[Wait]     `json:"waiting_on,omitzero"`
+	Needs                 Field[Need]     `json:"needs,omitzero"`
+	Concerns              Field[Concerns] `json:"concerns,omitzero"`
+	Handler               Field[Handler]  `json:"handler,omitzero"`
+	HandlerID             Field[Optional] `json:"handler_id,omitzero"`
+	HandlerName           Field[Optional] `json:"handler_name,omitzero"`
+	Supervised            Field[bool]     `json:"supervised,omitzero"`
+	Tool                  Field[string]   `json:"tool,omitzero"`
+	ProjectID             Field[Optional] `json:"project_id,omitzero"`
+	AssistantID           Field[Optional] `json:"assistant_id,omitzero"`
+	Tools                 Field[Kit]      `json:"tools,omitzero"`
+	SupervisedByAssistant Field[bool]     `json:"supervised_by_assistant,omitzero"`
+	Named                 Field[bool]     `json:"named,omitzero"`
+	Pinned                Field[bool]     `json:"pinned,omitzero"`
+	Archived              Field[bool]     `json:"archived,omitzero"`
+	Model                 Field[Optional] `json:"model,omitzero"`
+	ErrorCode             Field[Optional] `json:"error_code,omitzero"`
+	CurrentLeafID         Field[Optional] `json:"current_leaf_id,omitzero"`
+	Category              Field[string]   `json:"task_category,omitzero"`
 
 	Application       Field[Optional] `json:"application,omitzero"`
 	SupervisedByToken Field[bool]     `json:"supervised_by_token,omitzero"`
@@ -218,6 +236,11 @@ func (c Conversation) changed(change *Change, at time.Time) Conversation {
 	change.Supervised.assign(&c.Supervised)
 	change.Application.assign(&c.Application)
 	change.SupervisedByToken.assign(&c.SupervisedByToken)
+	change.Tool.assign(&c.Tool)
+	change.ProjectID.assign(&c.ProjectID)
+	change.AssistantID.assign(&c.AssistantID)
+	change.Tools.assign(&c.Tools)
+	change.SupervisedByAssistant.assign(&c.SupervisedByAssistant)
 	change.Named.assign(&c.Named)
 	change.Pinned.assign(&c.Pinned)
 	change.Archived.assign(&c.Archived)

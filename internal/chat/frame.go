@@ -28,11 +28,12 @@ type Frame struct {
 	Sent           *Sent    `json:"sent,omitempty"`
 	Summary        *Summary `json:"summary,omitempty"`
 	// Part is added to the reply, whole. Output after it starts new parts.
-	Part     *Part     `json:"part,omitempty"`
-	Failover *Failover `json:"failover,omitempty"`
-	Retry    *Retry    `json:"retry,omitempty"`
-	Outcome  Outcome   `json:"outcome,omitempty"`
-	Ending   *Ending   `json:"ending,omitempty"`
+	Part      *Part      `json:"part,omitempty"`
+	CallState *CallState `json:"call_state,omitempty"`
+	Failover  *Failover  `json:"failover,omitempty"`
+	Retry     *Retry     `json:"retry,omitempty"`
+	Outcome   Outcome    `json:"outcome,omitempty"`
+	Ending    *Ending    `json:"ending,omitempty"`
 
 	*Change
 	// Deleted says that the whole conversation is gone. No frame follows it.
@@ -64,7 +65,7 @@ func Concerned(concerns Concerns) Frame {
 
 // OutputOnly reports whether the frame does nothing but add output to a reply.
 func (f *Frame) OutputOnly() bool {
-	return f.Type == MessageUpdate && f.Part == nil && f.Failover == nil && f.Sent == nil && f.Summary == nil && f.Retry == nil && f.Outcome == ""
+	return f.Type == MessageUpdate && f.Part == nil && f.CallState == nil && f.Failover == nil && f.Sent == nil && f.Summary == nil && f.Retry == nil && f.Outcome == ""
 }
 
 // Reshapes reports whether the frame can change which messages make up a branch.

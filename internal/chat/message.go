@@ -56,6 +56,9 @@ type Message struct {
 type Details struct {
 	// Author is the name of the operator who wrote the message.
 	Author string `json:"author,omitempty"`
+	// Tools are the toolsets that were picked for a person's message. Assistant is the one that gave a reply.
+	Tools     Kit      `json:"tools,omitempty"`
+	Assistant *Persona `json:"assistant,omitempty"`
 	// Compared says that the reply is one of several to the same send.
 	Compared bool `json:"compared,omitempty"`
 	Route
@@ -87,9 +90,13 @@ type Route struct {
 type Sent struct {
 	At     time.Time `json:"at"`
 	Digest string    `json:"digest"`
+	// Preamble is the digest of its system prompt and tools, if it had either.
+	Preamble string `json:"preamble,omitempty"`
+	// Parts is how many of the reply's own went with it, in a request after tool calls.
+	Parts int `json:"parts,omitempty"`
 	// Files is nil where the context has no attachments.
 	Files *Allowance `json:"files,omitempty"`
-	// Notes say what of them the model did not see.
+	// Notes say what of them, or of the picked tools, the model did not get.
 	Notes []string `json:"notes,omitempty"`
 }
 

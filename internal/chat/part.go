@@ -40,41 +40,6 @@ type Replay struct {
 	Data string `json:"data"`
 }
 
-// ToolCall is a model's request to run a tool.
-type ToolCall struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	// Arguments are JSON text, or whatever an imported call had.
-	Arguments string `json:"arguments"`
-}
-
-// ToolStatus is how a call ended.
-type ToolStatus string
-
-// The statuses of a call.
-const (
-	ToolOK     ToolStatus = "ok"
-	ToolFailed ToolStatus = "error"
-	ToolDenied ToolStatus = "denied"
-)
-
-// ToolResult is how a call went.
-type ToolResult struct {
-	CallID     string     `json:"call_id"`
-	Status     ToolStatus `json:"status"`
-	DurationMS int64      `json:"duration_ms"`
-}
-
-// ResultOf finds the part that answers a call.
-func (m *Message) ResultOf(callID string) (Part, bool) {
-	for _, part := range m.Parts {
-		if part.Result != nil && part.Result.CallID == callID {
-			return part, true
-		}
-	}
-	return Part{}, false
-}
-
 // extended never alters bytes that an earlier copy of the part can see.
 func (p Part) extended(text string) Part {
 	if p.spare == nil || p.spare.Len() != len(p.Text) {

@@ -12,6 +12,8 @@ type Filter struct {
 	Everyone bool
 	// Triage puts the most urgent first, and says what each has spent.
 	Triage bool
+	// ProjectID, if set, keeps one project's.
+	ProjectID string
 	// Archived lists the archive instead. Triage and Query cover both.
 	Archived bool
 	Status   Status

@@ -36,7 +36,7 @@ func (v Viewer) Releases(c Conversation) bool { return v.Handles(c) || v.Admin &
 // Sees is the conversation without what the viewer may not read.
 func (v Viewer) Sees(c Conversation) Conversation {
 	if !v.Reads(c) {
-		c.Title = ""
+		c.Title, c.Tool, c.Tools = "", "", ""
 	}
 	return c
 }

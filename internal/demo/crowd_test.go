@@ -16,6 +16,7 @@ import (
 	"glassbox/db/dbtest"
 	"glassbox/db/demodb"
 	"glassbox/db/gatewaydb"
+	"glassbox/db/workspacedb"
 	"glassbox/internal/account"
 	"glassbox/internal/auth"
 	"glassbox/internal/chat"
@@ -24,6 +25,7 @@ import (
 	"glassbox/internal/paths"
 	"glassbox/internal/scripted"
 	"glassbox/internal/secret"
+	"glassbox/internal/tools"
 	"glassbox/internal/turn"
 )
 
@@ -52,7 +54,7 @@ func hurriedCrowd(t *testing.T, database *db.DB, log *slog.Logger) (*crowd, chat
 	writer := live.NewWriter(chats, hub)
 	parts := Parts{
 		Auth: auth.New(accountdb.New(database), paths.Paths{}), Setup: gateway.NewSetup(catalog, models),
-		Runner: turn.NewRunner(chats, hub, writer, catalog, models, log), Chats: chats, History: demodb.New(database), Log: log,
+		Runner: turn.NewRunner(chats, hub, writer, catalog, models, workspacedb.New(database), tools.NewBox(), log), Chats: chats, History: demodb.New(database), Log: log,
 	}
 	writing, stop := context.WithCancel(context.Background())
 	var background sync.WaitGroup

@@ -102,6 +102,8 @@ type Ask struct {
 	Picked provider.Ref
 	// Hint, if it names a model, goes ahead of the category's chain.
 	Hint string
+	// HintedBy names whose hint it is, if not the request's.
+	HintedBy string
 }
 
 // Plan lists the models to try. An unknown category or picked model is a bad_request that names its
@@ -122,7 +124,7 @@ func (c *Catalog) Plan(ctx context.Context, ask Ask) (plan Plan, err error) {
 		}
 		return plan, err
 	}
-	if err := c.addNamed(ctx, &plan, ask.Hint, "The request's model_hint named it."); err != nil {
+	if err := c.addNamed(ctx, &plan, ask.Hint, cmp.Or(ask.HintedBy, "The request's model_hint")+" named it."); err != nil {
 		return plan, err
 	}
 	plan.Routes = slices.DeleteFunc(plan.Routes, func(hinted Route) bool { return hinted.Model.Embeds })

@@ -1,9 +1,10 @@
 package turn
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
@@ -34,6 +35,11 @@ type asker struct {
 	earlier gateway.Bill
 	// allowance is the most that the files may take. Refusals lower it.
 	allowance chat.Allowance
+
+	// Where tools are offered, parts are the reply's so far, and text and reasoning those of the step under way.
+	offering        bool
+	parts           []chat.Part
+	text, reasoning strings.Builder
 }
 
 // ask streams the answer of the first model that gives one into the log.
@@ -44,11 +50,11 @@ func (a *asker) ask(ctx context.Context) (gateway.Answer, error) {
 	if a.job.sent != nil {
 		return a.forward(ctx, cancel)
 	}
-	plan := a.reply.plan.Preferring(pastOf(a.job.history, nil).needs())
+	plan := a.reply.plan.Preferring(pastOf(a.job.history, nil).needs()).Preferring(gateway.Needs{Tools: len(a.job.tools.Tools) > 0})
 	return a.runner.gateway.Walk(plan, a.failover, func(route gateway.Route) (gateway.Answer, error) {
 		a.route, a.earlier = route, gateway.Bill{}
 		a.pulse.use(route.Model)
-		return a.askModel(ctx, cancel)
+		return a.loop(ctx, cancel)
 	})
 }
 
@@ -65,17 +71,17 @@ func (a *asker) failover(f gateway.Failover) {
 
 // askModel fits the context to one model. What its provider refuses is sent again with less:
 // without its images, with its files cut, or, once, compacted.
-func (a *asker) askModel(ctx context.Context, cancel context.CancelCauseFunc) (answer gateway.Answer, err error) {
-	whole := pastOf(a.job.history, nil)
-	a.allowance = firstAllowance(a.route.Model, whole)
-	past, err := a.fit(ctx, pastOf(whole.messages, cmp.Or(a.summary, whole.summary)))
+func (a *asker) askModel(ctx context.Context, cancel context.CancelCauseFunc, whole past, sent chat.Sent) (answer gateway.Answer, err error) {
+	past, err := a.fit(ctx, whole.after(a.summary))
 	for compacted := false; err == nil; {
 		a.earlier.Add(answer.Bill)
 		answer = gateway.Answer{}
 		if past, err = a.furnish(ctx, past); err != nil {
 			break
 		}
-		if answer, err = a.send(ctx, cancel, past, fileNotes(whole, past)); err == nil || a.written > 0 {
+		sent := sent
+		sent.Notes = slices.Concat(sent.Notes, fileNotes(whole, past))
+		if answer, err = a.send(ctx, cancel, past, sent); err == nil || answer.Started {
 			break
 		}
 		switch files := past.files.tokens(); {
@@ -118,11 +124,14 @@ func (a *asker) retry(retry gateway.Retry) {
 	a.update(chat.Frame{Retry: &chat.Retry{Attempt: a.retries, BackoffMS: retry.Backoff.Milliseconds(), Reason: chat.Clean(retry.Reason)}})
 }
 
-func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past past, notes []string) (gateway.Answer, error) {
+func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past past, sent chat.Sent) (gateway.Answer, error) {
 	messages := past.prompt()
-	a.update(chat.Frame{Sent: &chat.Sent{At: chat.Now(), Digest: digest(messages), Files: past.allowance, Notes: notes}})
+	sent.At, sent.Digest, sent.Files, sent.Parts = chat.Now(), digest(messages), past.allowance, len(a.parts)
+	a.update(chat.Frame{Sent: &sent})
 	call := a.job.call(a.reply, ledger.PurposeChat, a.reply.Category, messages)
-	call.Route, call.Hold = a.route, a.reply.hold
+	sampling := a.job.setup.Assistant.Sampling
+	call.Route, call.Hold, call.MaxOutputTokens = a.route, a.reply.hold, sampling.MaxOutputTokens
+	call.Tools, call.Temperature, call.TopP = past.Tools, sampling.Temperature, sampling.TopP
 	return a.runner.gateway.Chat(ctx, call, a.observer(ctx, cancel))
 }
 
@@ -135,6 +144,9 @@ func (a *asker) observer(ctx context.Context, cancel context.CancelCauseFunc) ga
 			a.pulse.progress(delta)
 			if delta == (llm.Delta{}) {
 				return
+			}
+			if a.offering {
+				delta = a.keep(delta)
 			}
 			if a.written += len(delta.Text) + len(delta.Reasoning); a.written > maxReplyBytes {
 				cancel(errRunaway)

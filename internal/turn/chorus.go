@@ -25,10 +25,12 @@ type chorus struct {
 type voice struct {
 	status chat.Status
 	on     chat.Wait
+	// tool names what it waits on, if that is a tool or its approval.
+	tool string
 }
 
 func newChorus(replies int, write func(chat.Frame), flag func(bool) error) *chorus {
-	c := &chorus{write: write, flag: flag, shown: voice{chat.Thinking, chat.OnFirstToken}, stuck: map[int]bool{}}
+	c := &chorus{write: write, flag: flag, shown: voice{status: chat.Thinking, on: chat.OnFirstToken}, stuck: map[int]bool{}}
 	for range replies {
 		c.voices = append(c.voices, c.shown)
 	}
@@ -37,7 +39,7 @@ func newChorus(replies int, write func(chat.Frame), flag func(bool) error) *chor
 
 // pulse starts the pulse of reply i.
 func (c *chorus) pulse(i int, model provider.Model) *pulse {
-	return newPulse(func(status chat.Status, on chat.Wait) { c.become(i, voice{status, on}) }, model, func(stuck bool) error {
+	return newPulse(func(now voice) { c.become(i, now) }, model, func(stuck bool) error {
 		c.flagging.Lock()
 		defer c.flagging.Unlock()
 		if delete(c.stuck, i); stuck && c.sounds(i) {
@@ -74,13 +76,14 @@ func (c *chorus) become(i int, now voice) {
 			lead = v
 		}
 	}
-	switch {
-	case lead.status == "" || lead == c.shown:
+	if lead.status == "" || lead == c.shown {
 		return
-	case lead.status != c.shown.status:
-		c.write(chat.Became(lead.status, lead.on))
-	default:
-		c.write(chat.Update(chat.Change{WaitingOn: chat.To(lead.on)}))
 	}
+	frame := chat.Update(chat.Change{WaitingOn: chat.To(lead.on)})
+	if lead.status != c.shown.status {
+		frame = chat.Became(lead.status, lead.on)
+	}
+	frame.Tool = chat.Field[string]{Value: lead.tool, Set: lead.tool != c.shown.tool}
+	c.write(frame)
 	c.shown = lead
 }

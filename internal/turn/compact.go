@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,10 +36,16 @@ const (
 		"Keep names, facts, figures, decisions and open questions. Write in its language, in at most %d words."
 )
 
+// room is how much of a window the context may take. Some providers count the output cap against it too.
+func (a *asker) room(window int) int {
+	outputCap := cmp.Or(a.job.setup.Assistant.MaxOutputTokens, a.route.Model.MaxOutputTokens)
+	return max(window/2, min(window*compactAt/100, window-outputCap))
+}
+
 // fit compacts a past that nears the model's window, where that is known.
 func (a *asker) fit(ctx context.Context, p past) (past, error) {
 	window := a.route.Model.ContextWindow
-	fits := func(p past) bool { return p.tokens()+a.reserve(p, window) <= window*compactAt/100 }
+	fits := func(p past) bool { return p.tokens()+a.reserve(p, window) <= a.room(window) }
 	if window == 0 || fits(p) {
 		return p, nil
 	}
@@ -54,7 +61,7 @@ func (a *asker) fit(ctx context.Context, p past) (past, error) {
 	if err != nil {
 		return p, err
 	}
-	if shorter := pastOf(p.messages, made); made != nil && shorter.summary == made && fits(shorter) {
+	if shorter := p.after(made); made != nil && shorter.summary == made && fits(shorter) {
 		a.adopt(made)
 		return shorter, nil
 	}
@@ -81,9 +88,13 @@ func (a *asker) tooLong(p past) error {
 	if window := a.route.Model.ContextWindow; window > 0 {
 		limit = fmt.Sprintf("and its window is %d", window)
 	}
+	subject, latest := "This one message is", p.latest()
+	if latest.preamble = p.preamble; len(a.parts) > 0 || latest.tokens() > 2*p.latest().tokens() {
+		subject = "This message, with its instructions and tools, is"
+	}
 	return &llm.Error{Code: codeTooLong, Message: fmt.Sprintf(
-		"This one message is too big for %s: about %d tokens, %s. Edit it to be shorter, or retry with a model that has a larger window.",
-		a.route.Model.Ref, p.latest().tokens(), limit)}
+		"%s too big for %s: about %d tokens, %s. Edit it to be shorter, or retry with a model that has a larger window.",
+		subject, a.route.Model.Ref, latest.tokens(), limit)}
 }
 
 // compact summarises all but the latest messages. A summary request that overflows shows the window to be smaller.
@@ -111,7 +122,7 @@ func (a *asker) compact(ctx context.Context, p past, window int) (past, error) {
 			return p, err
 		}
 		a.adopt(summary)
-		return pastOf(p.messages, summary), nil
+		return p.after(summary), nil
 	}
 }
 

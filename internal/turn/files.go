@@ -60,7 +60,7 @@ func (a *asker) furnish(ctx context.Context, p past) (past, error) {
 	}
 	allowance := a.allowance
 	if window := a.route.Model.ContextWindow; window > 0 {
-		allowance.Tokens = min(allowance.Tokens, max(0, window*compactAt/100-p.words()))
+		allowance.Tokens = min(allowance.Tokens, max(0, a.room(window)-p.words()))
 	}
 	return a.withFiles(ctx, p, allowance)
 }

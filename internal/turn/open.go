@@ -33,11 +33,20 @@ func (j *job) open(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, req R
 	}
 	if tx.Conversation.Seq == 0 {
 		change.Supervised = chat.To(req.Supervised)
+		if req.ProjectID != "" || req.AssistantID != "" {
+			change.ProjectID, change.AssistantID = chat.To(chat.Optional(req.ProjectID)), chat.To(chat.Optional(req.AssistantID))
+			change.SupervisedByAssistant = chat.To(j.setup.Assistant.Supervised && j.setup.Assistant.ID == req.AssistantID)
+		}
 	} else if req.Supervised {
 		if err := supervise(ctx, tx, viewer); err != nil {
 			return err
 		}
 	}
+	if req.KeepTools.Set && req.KeepTools.Value != tx.Conversation.Tools {
+		change.Tools = req.KeepTools
+	}
+	// The message keeps all that was picked, for when it is asked again.
+	req.Tools = j.setup.picked
 	atLeaf := req.Target == "" || req.Target == string(tx.Conversation.CurrentLeafID)
 	parent, err := place(ctx, tx, req)
 	if err != nil {
@@ -131,7 +140,7 @@ func written(role chat.Role, parent chat.Optional, text string) *chat.Message {
 // composed is the message that a request sends, with its attachments.
 func composed(ctx context.Context, tx *chatdb.Tx, parent chat.Optional, req Request) (*chat.Message, error) {
 	message := written(chat.User, parent, req.Text)
-	if strings.TrimSpace(req.Text) == "" {
+	if message.Tools = req.Tools; strings.TrimSpace(req.Text) == "" {
 		message.Parts = nil
 	}
 	files, err := tx.Attachments(ctx, req.Attachments)

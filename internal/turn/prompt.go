@@ -1,9 +1,11 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,12 +17,28 @@ import (
 
 const (
 	continueInstruction = "Your reply was cut off. Continue it from exactly where it stopped, without repeating anything."
-	operatorPreface     = "[A human operator answered in your place:]\n"
 	summaryPreface      = "The earlier part of this conversation, summarised:\n"
 )
 
+// preamble is what a model is given ahead of the messages. A conversation stores each once.
+type preamble struct {
+	System string     `json:"system,omitempty"`
+	Tools  []llm.Tool `json:"tools,omitempty"`
+}
+
+// encode gives its stored form and the digest of that, both empty if it is.
+func (p preamble) encode() (digest, text string, err error) {
+	if p.System == "" && len(p.Tools) == 0 {
+		return "", "", nil
+	}
+	encoded, err := json.Marshal(p)
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:12]), string(encoded), err
+}
+
 // past is what leads to a reply: perhaps a summary, and the messages after what that covers.
 type past struct {
+	preamble
 	summary  *chat.Summary
 	messages []*chat.Message
 	// files holds as much of the messages' attachments as allowance gives. Until they are read, only their names count.
@@ -41,20 +59,55 @@ func pastOf(path []*chat.Message, summary *chat.Summary) past {
 	return past{summary: summary, messages: path}
 }
 
-// Context rebuilds what a reply's model was sent from the reply's ancestors, root first, and
-// reports whether that matches what was recorded at the time.
-func (r *Runner) Context(ctx context.Context, ownerID string, ancestors []*chat.Message, reply *chat.Message) (messages []llm.Message, exact bool, err error) {
-	if sent, err := r.sentWith(ctx, ownerID, reply); err != nil {
-		return nil, false, err
+// after is the past with a summary in place of what that covers.
+func (p past) after(summary *chat.Summary) past {
+	shorter := pastOf(p.messages, cmp.Or(summary, p.summary))
+	shorter.preamble = p.preamble
+	return shorter
+}
+
+// withSteps is the past with what the reply itself has done so far, if anything.
+func (p past) withSteps(reply *chat.Message, parts []chat.Part) past {
+	if len(parts) > 0 {
+		p.messages = append(slices.Clip(p.messages), &chat.Message{Role: chat.Assistant, Depth: reply.Depth, Parts: parts})
+	}
+	return p
+}
+
+// Given is what a reply's model was sent with its last request.
+type Given struct {
+	Messages []llm.Message
+	Tools    []llm.Tool
+	// Exact says that it matches what was recorded at the time.
+	Exact bool
+}
+
+// Context rebuilds that from the reply's ancestors, root first.
+func (r *Runner) Context(ctx context.Context, c chat.Conversation, ancestors []*chat.Message, reply *chat.Message) (given Given, err error) {
+	if reply.Sent == nil {
+		return given, nil
+	}
+	if sent, err := r.sentWith(ctx, c.OwnerID, reply); err != nil {
+		return given, err
 	} else if sent != nil {
-		return sent.Shown(), reply.Sent.Digest == sent.Digest(), nil
+		return Given{Messages: sent.Shown(), Exact: reply.Sent.Digest == sent.Digest()}, nil
 	}
-	p := pastOf(ancestors, reply.Summary)
-	if reply.Sent != nil && reply.Sent.Files != nil {
-		p, err = r.readFiles(ctx, ownerID, p, *reply.Sent.Files, false)
+	p := pastOf(ancestors, reply.Summary).withSteps(reply, reply.Parts[:max(0, min(reply.Sent.Parts, len(reply.Parts)))])
+	if reply.Sent.Preamble != "" {
+		stored, err := r.store.Preamble(ctx, c.ID, reply.Sent.Preamble)
+		if err == nil && stored != "" {
+			err = json.Unmarshal([]byte(stored), &p.preamble)
+		}
+		if err != nil {
+			return given, err
+		}
 	}
-	messages = p.prompt()
-	return messages, reply.Sent != nil && reply.Sent.Digest == digest(messages), err
+	if reply.Sent.Files != nil {
+		p, err = r.readFiles(ctx, c.OwnerID, p, *reply.Sent.Files, false)
+	}
+	given = Given{Messages: p.prompt(), Tools: p.Tools}
+	given.Exact = reply.Sent.Digest == digest(given.Messages)
+	return given, err
 }
 
 func digest(messages []llm.Message) string {
@@ -63,6 +116,9 @@ func digest(messages []llm.Message) string {
 		_, _ = fmt.Fprintf(hash, "%s %d\n%s", message.Role, len(message.Text), message.Text) // A hash never fails.
 		for _, image := range message.Images {
 			_, _ = fmt.Fprintf(hash, "image %s\n", image.ID)
+		}
+		for _, call := range message.ToolCalls {
+			_, _ = fmt.Fprintf(hash, "call %s %s %s\n", call.ID, call.Name, call.Arguments)
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
@@ -74,45 +130,28 @@ func (p past) prompt() []llm.Message {
 	if len(messages) > 0 && messages[len(messages)-1].Role == "assistant" {
 		messages = append(messages, llm.Message{Role: "user", Text: continueInstruction})
 	}
+	system := p.System
 	if p.summary != nil {
-		messages = slices.Insert(messages, 0, llm.Message{Role: "system", Text: summaryPreface + p.summary.Text})
+		system = strings.TrimSpace(system + "\n\n" + summaryPreface + p.summary.Text)
+	}
+	if system != "" {
+		messages = slices.Insert(messages, 0, llm.Message{Role: "system", Text: system})
 	}
 	return messages
 }
 
-// dialogue leaves out replies without text and joins neighbours of one role, since many chat
-// templates refuse roles that don't alternate.
-func (p past) dialogue() []llm.Message {
-	var messages []llm.Message
-	var run strings.Builder
-	for _, message := range p.messages {
-		text, images := p.files.present(message)
-		if text == "" {
-			continue
-		}
-		role := "assistant"
-		if message.Role == chat.User {
-			role = "user"
-		} else if message.Role == chat.Operator {
-			text = operatorPreface + text
-		}
-		if len(messages) == 0 || messages[len(messages)-1].Role != role {
-			messages, run = append(messages, llm.Message{Role: role}), strings.Builder{}
-		} else if message.Role != chat.Assistant {
-			// A reply that follows a reply continues it, perhaps in the middle of a word.
-			run.WriteString("\n\n")
-		}
-		run.WriteString(text)
-		last := &messages[len(messages)-1]
-		last.Text, last.Images = run.String(), append(last.Images, images...)
+func (p past) tokens() int {
+	tokens := gateway.EstimateTokens(p.prompt())
+	for _, tool := range p.Tools {
+		tokens += gateway.EstimateText(tool.Name) + gateway.EstimateText(tool.Description) + gateway.EstimateText(string(tool.Schema))
 	}
-	return messages
+	return tokens
 }
-
-func (p past) tokens() int { return gateway.EstimateTokens(p.prompt()) }
 
 // words is the tokens of all but what the files hold.
-func (p past) words() int { return past{summary: p.summary, messages: p.messages}.tokens() }
+func (p past) words() int {
+	return past{preamble: p.preamble, summary: p.summary, messages: p.messages}.tokens()
+}
 
 // latest is the part that no compaction takes: the person's last message, and what follows it.
 func (p past) latest() past { return past{messages: p.messages[p.keepFrom(0):]} }

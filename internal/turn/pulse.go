@@ -13,15 +13,14 @@ const flagRetryPause = 250 * time.Millisecond
 
 // pulse derives a reply's status, and whether it is stuck, from what the provider does.
 type pulse struct {
-	show  func(chat.Status, chat.Wait)
+	show  func(voice)
 	model provider.Model
 	// flag commits whether the turn is stuck.
 	flag func(stuck bool) error
 	poke chan struct{}
 
-	mu     sync.Mutex
-	status chat.Status
-	on     chat.Wait
+	mu sync.Mutex
+	voice
 	// paused holds the stuck clock while the wait is ours and not the model's.
 	paused, started, stuck, stopped bool
 	lastText, lastProgress          time.Time
@@ -29,8 +28,8 @@ type pulse struct {
 	lastWait chat.Wait
 }
 
-func newPulse(show func(chat.Status, chat.Wait), model provider.Model, flag func(bool) error) *pulse {
-	p := &pulse{show: show, model: model, flag: flag, poke: make(chan struct{}, 1), status: chat.Thinking, on: chat.OnFirstToken, paused: true}
+func newPulse(show func(voice), model provider.Model, flag func(bool) error) *pulse {
+	p := &pulse{show: show, model: model, flag: flag, poke: make(chan struct{}, 1), voice: voice{status: chat.Thinking, on: chat.OnFirstToken}, paused: true}
 	go p.watch()
 	return p
 }
@@ -42,6 +41,14 @@ func (p *pulse) await(on chat.Wait) {
 	p.update(func() {
 		p.paused, p.started, p.lastProgress = false, false, time.Now()
 		p.become(chat.Thinking, on)
+	})
+}
+
+// awaitTool starts the clock for a tool's progress, or holds it for the owner's approval.
+func (p *pulse) awaitTool(on chat.Wait, name string) {
+	p.update(func() {
+		p.paused, p.started, p.lastProgress = on == chat.OnApproval, true, time.Now()
+		p.sound(voice{chat.Thinking, on, name})
 	})
 }
 
@@ -103,10 +110,14 @@ func (p *pulse) wake() {
 }
 
 func (p *pulse) become(status chat.Status, on chat.Wait) {
-	if status != p.status || on != p.on {
-		p.show(status, on)
+	p.sound(voice{status: status, on: on})
+}
+
+func (p *pulse) sound(now voice) {
+	if now != p.voice {
+		p.show(now)
 	}
-	p.status, p.on = status, on
+	p.voice = now
 }
 
 func (p *pulse) watch() {

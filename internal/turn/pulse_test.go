@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"glassbox/internal/chat"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/provider"
 )
@@ -65,7 +64,7 @@ func TestStatusFollowsWhatTheProviderDoes(t *testing.T) {
 					got = append(got, fmt.Sprintf("%v %v %v", time.Since(start), what, detail))
 				}
 				model := provider.Model{StuckAfter: 30 * time.Second, FirstTokenAfter: 90 * time.Second}
-				p := newPulse(func(status chat.Status, on chat.Wait) { note(status, on) }, model, func(stuck bool) error {
+				p := newPulse(func(v voice) { note(v.status, v.on) }, model, func(stuck bool) error {
 					if _, away := outage.Load(0); away {
 						return errors.New("the database is away")
 					}

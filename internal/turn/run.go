@@ -16,6 +16,7 @@ import (
 	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/problem"
+	"glassbox/internal/tools"
 )
 
 // job is a turn that has been stored and is ready to run.
@@ -24,6 +25,9 @@ type job struct {
 	lease   chat.Lease
 	replies []*reply
 	tokenID string
+	setup   setup
+	// tools are open while the turn runs.
+	tools tools.Open
 	// sent is another application's request, if the turn answers one.
 	sent *completion.Request
 	// history leads to the replies. It is nil until it has been read.
@@ -74,6 +78,11 @@ func (r *Runner) run(j job) {
 		}
 		return err
 	})
+	if kit := j.setup.kit(); kit != "" && j.sent == nil {
+		if j.tools = r.box.Open(ctx, j.lease.OwnerID, kit); j.tools.Close != nil {
+			defer j.tools.Close()
+		}
+	}
 	pen := r.writer.Pen(j.lease, cancel)
 	voices := newChorus(len(j.replies), func(frame chat.Frame) { pen.Write(frame) }, func(stuck bool) error {
 		return r.publish(r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) error {

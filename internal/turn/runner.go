@@ -11,10 +11,12 @@ import (
 	"golang.org/x/time/rate"
 
 	"glassbox/db/chatdb"
+	"glassbox/db/workspacedb"
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
 	"glassbox/internal/live"
 	"glassbox/internal/problem"
+	"glassbox/internal/tools"
 )
 
 const (
@@ -28,12 +30,14 @@ var errShutdown = errors.New("the server is shutting down")
 
 // Runner starts and stops turns. A turn belongs to it, not to the request that asked.
 type Runner struct {
-	store   *chatdb.Store
-	hub     *live.Hub
-	writer  *live.Writer
-	catalog *gateway.Catalog
-	gateway *gateway.Gateway
-	log     *slog.Logger
+	store     *chatdb.Store
+	hub       *live.Hub
+	writer    *live.Writer
+	catalog   *gateway.Catalog
+	gateway   *gateway.Gateway
+	workspace *workspacedb.Store
+	box       *tools.Box
+	log       *slog.Logger
 
 	// working ends when turns must stop calling providers, and recording when they must give up altogether.
 	working, recording context.Context
@@ -57,8 +61,9 @@ type held struct {
 }
 
 // NewRunner makes a runner.
-func NewRunner(store *chatdb.Store, hub *live.Hub, writer *live.Writer, catalog *gateway.Catalog, gw *gateway.Gateway, log *slog.Logger) *Runner {
-	r := &Runner{store: store, hub: hub, writer: writer, catalog: catalog, gateway: gw, log: log, running: map[string]held{}}
+func NewRunner(store *chatdb.Store, hub *live.Hub, writer *live.Writer, catalog *gateway.Catalog, gw *gateway.Gateway,
+	settings *workspacedb.Store, box *tools.Box, log *slog.Logger) *Runner {
+	r := &Runner{store: store, hub: hub, writer: writer, catalog: catalog, gateway: gw, workspace: settings, box: box, log: log, running: map[string]held{}}
 	r.ending, r.titles = make(chan struct{}, endingAtOnce), rate.NewLimiter(titlesPerSecond, 1)
 	r.working, r.stopWork = context.WithCancelCause(context.Background())
 	r.recording, r.stopRecording = context.WithCancel(context.Background())

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -63,6 +62,11 @@ type Request struct {
 	Hint string `json:",omitempty"`
 	// TokenID is that of the API token behind the request, if one is.
 	TokenID string `json:"-"`
+	// Tools are picked for this message. KeepTools, if set, become those picked for the whole conversation.
+	Tools     chat.Kit             `json:",omitempty"`
+	KeepTools chat.Field[chat.Kit] `json:",omitzero"`
+	// ProjectID and AssistantID apply to a new conversation.
+	ProjectID, AssistantID string `json:",omitempty"`
 	// Rivals each answer too, beside Model.
 	Rivals []provider.Ref
 	// Supervised opens the conversation to operators. False never closes one.
@@ -141,18 +145,23 @@ func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (jo
 	if req.Key != "" {
 		j.turn.Digest = req.digest()
 	}
-	category, ownerID, err := r.setting(ctx, viewer, req)
-	if err != nil {
+	var err error
+	if j.setup, err = r.setUp(ctx, viewer, req); err != nil {
 		return j, err
 	}
+	ask := gateway.Ask{UserID: j.setup.ownerID, Category: j.setup.category, Hint: req.Hint}
+	if assistant := j.setup.Assistant; req.Hint == "" && assistant.Model != "" {
+		ask.Hint, ask.HintedBy = assistant.Model, "The assistant "+assistant.Name
+	}
 	for _, model := range append([]provider.Ref{req.Model}, req.Rivals...) {
-		plan, err := r.catalog.Plan(ctx, gateway.Ask{UserID: ownerID, Category: category, Picked: model, Hint: req.Hint})
+		ask.Picked = model
+		plan, err := r.catalog.Plan(ctx, ask)
 		if err != nil {
 			return j, err
 		}
 		route := plan.Routes[0]
-		message := &chat.Message{ID: chatdb.NewID(), Role: chat.Assistant, Details: chat.Details{Compared: len(req.Rivals) > 0, Route: chat.Route{
-			Category: category, Provider: route.Model.Provider, Model: route.Model.Model, Picked: !model.IsZero(), Pick: model.String(), Why: route.Why,
+		message := &chat.Message{ID: chatdb.NewID(), Role: chat.Assistant, Details: chat.Details{Assistant: j.setup.persona(), Compared: len(req.Rivals) > 0, Route: chat.Route{
+			Category: ask.Category, Provider: route.Model.Provider, Model: route.Model.Model, Picked: !model.IsZero(), Pick: model.String(), Why: route.Why,
 		}}}
 		j.replies, j.turn.ReplyIDs = append(j.replies, &reply{Message: message, plan: plan}), append(j.turn.ReplyIDs, message.ID)
 	}
@@ -171,20 +180,6 @@ func (r *Runner) begin(ctx context.Context, viewer chat.Viewer, req Request) (jo
 		err = r.publish(r.store.Change(ctx, viewer, req.ConversationID, write))
 	}
 	return j, err
-}
-
-// setting is a request's category, and the owner whose turn it is.
-func (r *Runner) setting(ctx context.Context, viewer chat.Viewer, req Request) (category, ownerID string, err error) {
-	if req.ConversationID == "" || req.Category != "" && req.Action != Replace {
-		return cmp.Or(req.Category, provider.Categories()[0]), viewer.ID, nil
-	}
-	conversation, err := r.store.Conversation(ctx, viewer, req.ConversationID)
-	if err != nil || req.Category != "" || slices.Contains(provider.Categories(), conversation.Category) {
-		return cmp.Or(req.Category, conversation.Category), conversation.OwnerID, err
-	}
-	// An admin may have removed it since.
-	categories, err := r.catalog.Categories(ctx)
-	return categories[max(0, slices.Index(categories, conversation.Category))], conversation.OwnerID, err
 }
 
 // sidePlan is the plan for work about a reply, like its title. Someone who picked a model has chosen who reads their text.

@@ -5,6 +5,7 @@ import (
 
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
+	"glassbox/internal/problem"
 )
 
 // AskForHuman opens the viewer's own conversation to operators, and tells them that it needs one.
@@ -38,6 +39,8 @@ func (r *Runner) EndSupervision(ctx context.Context, viewer chat.Viewer, convers
 	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
 		if !tx.Conversation.Supervised {
 			return nil
+		} else if tx.Conversation.SupervisionFixed() {
+			return problem.New(problem.Forbidden, "An admin has made this conversation's assistant a supervised one. Take the assistant off it first.")
 		}
 		handBack(tx)
 		tx.SetConcerns(func(c *chat.Concerns) { c.Asked = false })

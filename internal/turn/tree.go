@@ -9,6 +9,7 @@ import (
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
+	"glassbox/internal/workspace"
 )
 
 // MaxTitleRunes is the length of the longest title that a person can give.
@@ -89,11 +90,14 @@ type Arrangement struct {
 	Title    chat.Field[string] `json:"title"`
 	Pinned   chat.Field[bool]   `json:"pinned"`
 	Archived chat.Field[bool]   `json:"archived"`
+	// An empty ProjectID or AssistantID takes it out of the one, or the other off it.
+	ProjectID   chat.Field[chat.Optional] `json:"project_id"`
+	AssistantID chat.Field[chat.Optional] `json:"assistant_id"`
 }
 
-// Arrange renames, pins or archives a conversation.
+// Arrange renames, pins, archives or moves a conversation, or binds an assistant to it.
 func (r *Runner) Arrange(ctx context.Context, viewer chat.Viewer, conversationID string, to Arrangement) error {
-	change := chat.Change{Pinned: to.Pinned, Archived: to.Archived}
+	change := chat.Change{Pinned: to.Pinned, Archived: to.Archived, ProjectID: to.ProjectID, AssistantID: to.AssistantID}
 	if to.Title.Set {
 		title := strings.Join(words(to.Title.Value), " ")
 		if title == "" || utf8.RuneCountInString(title) > MaxTitleRunes {
@@ -101,7 +105,23 @@ func (r *Runner) Arrange(ctx context.Context, viewer chat.Viewer, conversationID
 		}
 		change.Title, change.Named = chat.To(chat.Optional(title)), chat.To(true)
 	}
+	var s setup
+	binding := Request{ProjectID: string(to.ProjectID.Value), AssistantID: string(to.AssistantID.Value)}
+	if binding.ProjectID != "" || binding.AssistantID != "" {
+		var err error
+		if s.Setting, err = r.workspace.Setting(ctx, viewer.ID, binding.ProjectID, binding.AssistantID, ""); err != nil {
+			return err
+		}
+	}
 	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
+		if to.AssistantID.Value == tx.Conversation.AssistantID {
+			binding.AssistantID, s.Assistant, change.AssistantID = "", workspace.Assistant{}, chat.Field[chat.Optional]{}
+		} else if to.AssistantID.Set {
+			change.SupervisedByAssistant = chat.To(s.Assistant.Supervised)
+		}
+		if err := s.check(tx.Conversation, binding); err != nil {
+			return err
+		}
 		if change != (chat.Change{}) {
 			tx.Write(chat.Update(change))
 		}

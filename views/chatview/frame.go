@@ -101,6 +101,10 @@ func WaitWords(c chat.Conversation) string {
 		return "reasoning"
 	case chat.OnSummary:
 		return "summarising earlier messages"
+	case chat.OnTool:
+		return "running " + cmp.Or(c.Tool, "a tool")
+	case chat.OnApproval:
+		return "waiting for approval to run " + cmp.Or(c.Tool, "a tool")
 	case chat.OnRetry:
 		return "waiting to retry"
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"glassbox/internal/chat"
@@ -104,6 +105,8 @@ func (m Message) speaker() string {
 	switch {
 	case m.Role == chat.Operator:
 		return cmp.Or(m.Author, "Someone") + " (operator)"
+	case m.Assistant != nil && !m.beside:
+		return strings.TrimSpace(m.Assistant.Avatar + " " + m.Assistant.Name)
 	case m.beside:
 		return m.Provider + " / " + m.Model
 	case m.Role != chat.User:

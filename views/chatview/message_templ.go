@@ -147,7 +147,7 @@ func Article(m Message) templ.Component {
 		for i, part := range m.Parts {
 			switch {
 			case part.Call != nil:
-				templ_7745c5c3_Err = ToolCall(m.Message, i).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ToolCall(m.scope, m.Message, i).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -23,6 +23,8 @@ type Receipt struct {
 	// Requests are its ledger rows, oldest first.
 	Requests []ledger.Row
 	Context  []llm.Message
+	// Offered are the tools that the model could call.
+	Offered []llm.Tool
 	// Exact says that Context matches the digest recorded when it was sent.
 	Exact bool
 	// Now ends the timeline of a reply that is still running.
@@ -52,7 +54,7 @@ func (r Receipt) tools() string {
 	var names []string
 	for _, part := range r.Reply.Parts {
 		if part.Call != nil {
-			names = append(names, part.Call.Name)
+			names = append(names, part.Call.Title())
 		}
 	}
 	return cmp.Or(strings.Join(names, ", "), "none")

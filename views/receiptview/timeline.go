@@ -32,6 +32,16 @@ func (r Receipt) timeline() []span {
 	for _, row := range r.Requests {
 		spans = append(spans, requestSpans(row, min(end, since(row.StartedAt)), end, reply, since)...)
 	}
+	for _, call := range reply.Calls() {
+		if call.State == nil || call.State.StartedAt.IsZero() {
+			continue
+		}
+		from, to := min(end, since(call.State.StartedAt)), end
+		if result, answered := reply.ResultOf(call.ID); answered {
+			to = min(end, from+time.Duration(result.Result.DurationMS)*time.Millisecond)
+		}
+		spans = append(spans, span{"Tool: " + call.Title(), "tool", from, to})
+	}
 	slices.SortStableFunc(spans, func(a, b span) int { return int(a.from - b.from) })
 	label := "End: " + r.outcome()
 	if reply.Open() {

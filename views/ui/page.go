@@ -59,6 +59,7 @@ type navLink struct {
 func (p Page) mainLinks() []navLink {
 	links := []navLink{
 		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c")},
+		{"Workspace", "/workspace/projects", "folder", p.within("/workspace")},
 		{"Dashboard", "/dashboard", "activity", p.within("/dashboard")},
 		{"Usage", "/usage", "chart-column", p.within("/usage")},
 		{"Direct", "/direct", "key-round", p.within("/direct")},

@@ -1,0 +1,90 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"glassbox/db"
+	"glassbox/internal/chat"
+	"glassbox/internal/gateway"
+	"glassbox/internal/gateway/llm"
+	"glassbox/internal/provider"
+)
+
+// loop asks one model, runs the tools that it calls, and asks again, until it answers without a call.
+func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc) (answer gateway.Answer, err error) {
+	before := pastOf(a.job.history, nil)
+	a.allowance = firstAllowance(a.route.Model, before)
+	sent, err := a.prepare(ctx, &before)
+	if err != nil {
+		return answer, err
+	}
+	used := &llm.Usage{}
+	for step := 1; ; step++ {
+		past := before.withSteps(a.reply.Message, a.parts)
+		answer, err = a.askModel(ctx, cancel, past, sent)
+		used = sum(used, answer.Usage)
+		// Once a tool has run, no other model can take the reply over.
+		if answer.Usage, answer.Started = used, answer.Started || step > 1; err != nil || !a.offering || len(answer.ToolCalls) == 0 {
+			return answer, err
+		}
+		a.endProse()
+		if err := a.runCalls(ctx, a.addCalls(answer, past)); err != nil {
+			return answer, err
+		}
+		if step == maxSteps {
+			answer.Incomplete = fmt.Sprintf("It stopped at the limit of %d steps of tool calls. Continue lets it go on.", maxSteps)
+			return answer, nil
+		}
+	}
+}
+
+// prepare gives a past the system prompt and the tools, stores them, and begins the record of what is sent.
+func (a *asker) prepare(ctx context.Context, p *past) (sent chat.Sent, err error) {
+	p.System, sent.Notes = a.job.setup.System(), a.job.tools.Notes
+	if a.offering = len(a.job.tools.Tools) > 0 && a.route.Model.TakesTools != provider.No; a.offering {
+		p.Tools = offer(a.job.tools.Tools)
+	} else if len(a.job.tools.Tools) > 0 {
+		sent.Notes = append(slices.Clip(sent.Notes), "This model cannot use tools, so it answered without them.")
+	}
+	digest, text, err := p.encode()
+	if sent.Preamble = digest; digest == "" || err != nil {
+		return sent, err
+	}
+	return sent, db.Persist(ctx, func() error { return a.runner.store.SavePreamble(ctx, a.job.lease, digest, text) })
+}
+
+// sum is unknown if either is.
+func sum(a, b *llm.Usage) *llm.Usage {
+	if a == nil || b == nil {
+		return nil
+	}
+	return &llm.Usage{Input: a.Input + b.Input, Output: a.Output + b.Output, CacheRead: a.CacheRead + b.CacheRead, CacheWrite: a.CacheWrite + b.CacheWrite}
+}
+
+// keep notes output for the next step's context. A later step's text begins a paragraph, so that the reply reads as one text.
+func (a *asker) keep(delta llm.Delta) llm.Delta {
+	if delta.Text != "" && a.text.Len() == 0 && slices.ContainsFunc(a.parts, func(part chat.Part) bool { return part.Kind == chat.TextPart }) {
+		delta.Text = "\n\n" + delta.Text
+	}
+	a.text.WriteString(chat.Clean(delta.Text))
+	a.reasoning.WriteString(chat.Clean(delta.Reasoning))
+	return delta
+}
+
+// endProse makes parts of the step's output, as Apply has.
+func (a *asker) endProse() {
+	for _, part := range []chat.Part{{Kind: chat.ReasoningPart, Text: a.reasoning.String()}, {Kind: chat.TextPart, Text: a.text.String()}} {
+		if part.Text != "" {
+			a.parts = append(a.parts, part)
+		}
+	}
+	a.text.Reset()
+	a.reasoning.Reset()
+}
+
+func (a *asker) addPart(part chat.Part) {
+	a.parts = append(a.parts, part)
+	a.update(chat.Frame{Part: &part})
+}
