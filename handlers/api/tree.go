@@ -2,10 +2,12 @@ package api
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/gofiber/fiber/v2"
 
 	"glassbox/handlers/web"
+	"glassbox/internal/chat"
 	"glassbox/internal/provider"
 	"glassbox/internal/turn"
 )
@@ -35,12 +37,30 @@ func (h Handlers) redo(action turn.Action) fiber.Handler {
 		}
 		req.Hint = body.ModelHint
 		if body.ModelHint == "" && body.Category == "" {
-			if req.Model, _ = provider.ParseRef(target.Pick); target.Model != "" {
+			if target.Role == chat.Assistant && target.Model != "" {
 				req.Hint = target.Provider + "/" + target.Model
+			}
+			if req.Model, err = h.pickFor(c, id, target); err != nil {
+				return err
 			}
 		}
 		return h.streamTurn(c, req)
 	}
+}
+
+// pickFor is the model that the owner picked for a reply, or for the answer to their message.
+func (h Handlers) pickFor(c *fiber.Ctx, conversationID string, target *chat.Message) (provider.Ref, error) {
+	if target.Role == chat.User {
+		branch, err := h.Source.Snapshot(c.UserContext(), web.Viewer(c), conversationID, chat.View{Leaf: target.ID, Limit: chat.PageLength})
+		if err != nil {
+			return provider.Ref{}, err
+		}
+		if i := slices.IndexFunc(branch.Messages, func(m *chat.Message) bool { return string(m.ParentID) == target.ID }); i >= 0 {
+			target = branch.Messages[i]
+		}
+	}
+	pick, _ := provider.ParseRef(target.Pick)
+	return pick, nil
 }
 
 func (h Handlers) deleteMessage(c *fiber.Ctx) error {

@@ -32,7 +32,7 @@ const (
 	imageMargin    = 3
 )
 
-// inputBound is the most tokens that the call's input can be. No token is shorter than a byte, and none fits beyond the window.
+// inputBound is the most tokens that the call's input can be. No token is shorter than a byte.
 func (c Call) inputBound() int {
 	bound := templateTokens + c.UnreadTokens + len(c.ResponseFormat)
 	for _, message := range c.Messages {
@@ -49,7 +49,7 @@ func (c Call) inputBound() int {
 			bound += toolsTokens
 		}
 	}
-	if window := c.Route.Model.ContextWindow; window > 0 {
+	if window := c.Route.Model.ContextWindow; window > 0 && c.Unfitted {
 		return min(bound, window)
 	}
 	return bound
@@ -75,13 +75,13 @@ func (c Call) grant(under []ledger.Standing) (grant, error) {
 		return g, nil
 	}
 	tightest := slices.MinFunc(under, func(a, b ledger.Standing) int { return a.Left().Cmp(b.Left()) })
-	if !model.Prices.Known() {
-		return g, problem.New(problem.BudgetExceeded, "%s applies, and %s has no price to count against it. An admin can give it one, which may be zero.", tightest.Name(), model.Ref)
+	if why := c.unpriceable(); why != "" {
+		return g, problem.New(problem.BudgetExceeded, "%s applies, and %s", tightest.Name(), why)
 	}
 	if g.outputCap == 0 {
-		// Some providers refuse a cap that doesn't fit the window beside the input.
+		// Some providers refuse a cap that doesn't fit the window beside the input, whose estimate leans high.
 		if g.outputCap = budgetedOutputTokens; model.ContextWindow > 0 {
-			g.outputCap = max(leastOutputTokens, min(g.outputCap, model.ContextWindow-EstimateTokens(c.Messages)-c.UnreadTokens))
+			g.outputCap = min(g.outputCap, max(leastOutputTokens, model.ContextWindow/5, model.ContextWindow-c.inputEstimate()))
 		}
 	}
 	input := times(g.inputBound, dearestInput(model.Prices))
@@ -97,6 +97,29 @@ func (c Call) grant(under []ledger.Standing) (grant, error) {
 	// Nobody knows how far a dead process's request got.
 	g.Estimate = g.Most
 	return g, nil
+}
+
+// unpriceable says why no bound can be put on the call's cost, if none can.
+func (c Call) unpriceable() string {
+	if model := c.Route.Model; !model.Prices.Known() && model.Provider == provider.EnvironmentName {
+		return "the model in GLASSBOX_MODEL has no price to count against it. An admin can add its provider, with prices, and make that the default."
+	} else if !model.Prices.Known() {
+		return model.String() + " has no price to count against it. An admin can give it one, which may be zero."
+	}
+	for _, field := range []string{"models", "best_of", "service_tier"} {
+		if value := string(c.Verbatim[field]); !slices.Contains([]string{"", "null", "1", `"auto"`, `"default"`, `"flex"`}, value) {
+			return "the field " + field + " would change the price. Leave it out."
+		}
+	}
+	return ""
+}
+
+func (c Call) inputEstimate() int {
+	tokens := EstimateTokens(c.Messages) + c.UnreadTokens + EstimateText(string(c.ResponseFormat))
+	for _, tool := range c.Tools {
+		tokens += EstimateTool(tool)
+	}
+	return tokens
 }
 
 func dearestInput(prices provider.Prices) *decimal.Decimal {
@@ -115,7 +138,7 @@ func spentError(s ledger.Standing) error {
 
 // estimate is what the call is taken to cost with so much output, up to most, or nil for a model with no price.
 func (c Call) estimate(outputTokens int, most *decimal.Decimal) *decimal.Decimal {
-	cost := costOf(llm.Result{Usage: &llm.Usage{Input: min(EstimateTokens(c.Messages), c.inputBound()), Output: outputTokens}}, c.Route.Model.Prices)
+	cost := costOf(llm.Result{Usage: &llm.Usage{Input: min(c.inputEstimate(), c.inputBound()), Output: outputTokens}}, c.Route.Model.Prices)
 	if cost != nil && most != nil && cost.GreaterThan(*most) {
 		return most
 	}
@@ -135,8 +158,8 @@ type Hold struct {
 // The caller must Release the hold, whether or not the transaction commits.
 func (g *Gateway) Reserve(ctx context.Context, tx *sqlx.Tx, plan Plan, call Call) (*Hold, error) {
 	var refusal error
-	for _, route := range plan.Routes {
-		if route.unfit != nil {
+	for i, route := range plan.Routes {
+		if route.unfit != nil || g.relieved(plan, i) && g.health.resting(route) != nil {
 			continue
 		}
 		call.Route = route
@@ -152,6 +175,9 @@ func (g *Gateway) Reserve(ctx context.Context, tx *sqlx.Tx, plan Plan, call Call
 	}
 	return nil, refusal
 }
+
+// For reports whether the hold, which may be nil, is for a model.
+func (h *Hold) For(model provider.Ref) bool { return h != nil && h.model == model }
 
 // Release removes the row of a hold that was not used. The hold may be nil.
 func (g *Gateway) Release(ctx context.Context, hold *Hold) {

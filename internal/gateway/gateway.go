@@ -45,6 +45,8 @@ type Call struct {
 	// Hold, if set, is a reservation that was made for this call. UnreadTokens is input that it covered without seeing.
 	Hold         *Hold
 	UnreadTokens int
+	// Unfitted says that the messages will be cut down to the window before they are sent.
+	Unfitted bool
 
 	// embedding, which Embed sets, is sent in place of the messages.
 	embedding *llm.EmbedRequest

@@ -68,7 +68,7 @@ func (g *Gateway) Walk(plan Plan, passing func(Failover), try func(Route) (Answe
 	var spent Bill
 	var failures []*llm.Error
 	for i, route := range plan.Routes {
-		route.relieved = slices.ContainsFunc(plan.Routes[i+1:], func(next Route) bool { return next.unfit == nil && g.health.resting(next) == nil })
+		route.relieved = g.relieved(plan, i)
 		failure := route.unfit
 		if failure == nil && route.relieved {
 			failure = g.health.resting(route)
@@ -87,6 +87,11 @@ func (g *Gateway) Walk(plan Plan, passing func(Failover), try func(Route) (Answe
 		}
 	}
 	return answer, exhausted(plan, failures)
+}
+
+// relieved reports whether a model after the plan's ith can be asked.
+func (g *Gateway) relieved(plan Plan, i int) bool {
+	return slices.ContainsFunc(plan.Routes[i+1:], func(next Route) bool { return next.unfit == nil && g.health.resting(next) == nil })
 }
 
 // exhausted gives each model's own reason, under the code of the last that was really asked.

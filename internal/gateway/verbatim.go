@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"glassbox/internal/gateway/llm"
-	"glassbox/internal/provider"
 )
 
 // RequiringVerbatim is the plan for a request that holds something, named by what, that only OpenAI's format
@@ -12,7 +11,7 @@ import (
 func (p Plan) RequiringVerbatim(what string) Plan {
 	p.Routes = slices.Clone(p.Routes)
 	for i, route := range p.Routes {
-		if route.unfit == nil && route.endpoint.Kind == string(provider.Anthropic) {
+		if route.unfit == nil && speaksAnthropic(*route.endpoint) {
 			p.Routes[i].unfit = &llm.Error{Code: llm.CodeUnable, Message: "Glassbox cannot pass " + what + " on to an Anthropic model."}
 		}
 	}

@@ -34,6 +34,11 @@ func EstimateTokens(messages []llm.Message) int {
 	return total
 }
 
+// EstimateTool is EstimateTokens for the offer of a tool.
+func EstimateTool(tool llm.Tool) int {
+	return EstimateText(tool.Name) + EstimateText(tool.Description) + EstimateText(string(tool.Schema))
+}
+
 // EstimateImage is EstimateTokens for one image. Providers charge by its area, once they have scaled a large one down.
 func EstimateImage(width, height int) int {
 	const pixelsPerToken, least, most = 750, 255, 1600

@@ -38,7 +38,7 @@ func (r *Runner) allow(ctx context.Context, tx *chatdb.Tx, j *job, limited bool)
 		p.System = j.setup.System()
 		for _, reply := range j.replies {
 			call := j.call(reply, ledger.PurposeChat, reply.Category, p.prompt())
-			call.MaxOutputTokens = j.setup.Assistant.MaxOutputTokens
+			call.MaxOutputTokens, call.Unfitted = j.setup.Assistant.MaxOutputTokens, true
 			call.UnreadTokens = divide(p.messages, chat.Allowance{Tokens: maxFileTokens}).tokens()
 			if reply.hold, err = r.gateway.Reserve(ctx, sql, reply.plan.Preferring(p.needs()), call); err != nil {
 				return err

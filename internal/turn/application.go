@@ -121,6 +121,9 @@ func (x *Exchange) start(ctx context.Context, conversationID string, write func(
 	message := &chat.Message{ID: chatdb.NewID(), Role: chat.Assistant, Details: chat.Details{Route: chat.Route{
 		Category: category, Provider: route.Model.Provider, Model: route.Model.Model, Picked: category == "", Why: route.Why,
 	}}}
+	if message.Picked {
+		message.Pick = route.Model.String()
+	}
 	j := job{
 		turn: chat.Turn{ID: chatdb.NewID(), ReplyIDs: []string{message.ID}}, replies: []*reply{{Message: message, plan: plan}},
 		tokenID: x.token.ID, sent: x.Request,

@@ -60,6 +60,10 @@ func (a *asker) ask(ctx context.Context) (gateway.Answer, error) {
 
 func (a *asker) failover(f gateway.Failover) {
 	from, to := f.From.Model, f.To.Model
+	if a.reply.hold.For(from.Ref) {
+		// Unused, it would crowd out the next model's.
+		a.runner.gateway.Release(a.runner.working, a.reply.hold)
+	}
 	a.update(chat.Frame{Failover: &chat.Failover{
 		FromProvider: from.Provider, FromModel: from.Model, ToProvider: to.Provider, ToModel: to.Model,
 		Code: f.Code, Reason: chat.Clean(f.Reason), Why: f.To.Why, Retries: a.retries,

@@ -143,7 +143,7 @@ func (p past) prompt() []llm.Message {
 func (p past) tokens() int {
 	tokens := gateway.EstimateTokens(p.prompt())
 	for _, tool := range p.Tools {
-		tokens += gateway.EstimateText(tool.Name) + gateway.EstimateText(tool.Description) + gateway.EstimateText(string(tool.Schema))
+		tokens += gateway.EstimateTool(tool)
 	}
 	return tokens
 }

@@ -39,6 +39,8 @@ func newChatRequest(f flavour, request llm.Request) (object, error) {
 	delete(body, "max_completion_tokens")
 	if outputCap := cmp.Or(request.MaxOutputTokens, number("max_completion_tokens"), number("max_tokens")); outputCap > 0 {
 		body[f.capField()] = outputCap
+		// llama.cpp would heed this one instead.
+		delete(body, "n_predict")
 	}
 	if request.Temperature != nil && !has("temperature") {
 		body["temperature"] = *request.Temperature
