@@ -21,7 +21,9 @@ type Project struct {
 type Assistant struct {
 	ID      string `json:"id"`
 	OwnerID string `json:"owner_id"`
-	Name    string `json:"name"`
+	// OwnerName is set where the assistant was read to be shown.
+	OwnerName string `json:"owner_name"`
+	Name      string `json:"name"`
 	// Handle is what follows the @ that calls it. It is in lower case and holds no space.
 	Handle string `json:"handle"`
 	// Avatar is an emoji, or a letter or two.

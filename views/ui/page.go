@@ -72,6 +72,15 @@ func (p Page) mainLinks() []navLink {
 	return links
 }
 
+func (p Page) workspaceLinks() []navLink {
+	return []navLink{
+		{label: "Projects", route: "/workspace/projects", current: p.within("/workspace/projects")},
+		{label: "Assistants", route: "/workspace/assistants", current: p.within("/workspace/assistants")},
+		{label: "Prompts", route: "/workspace/prompts", current: p.within("/workspace/prompts")},
+		{label: "Tools", route: "/workspace/tools", current: p.within("/workspace/tools")},
+	}
+}
+
 func (p Page) adminLinks() []navLink {
 	return []navLink{
 		{label: "People", route: "/admin/people", current: p.within("/admin/people")},
