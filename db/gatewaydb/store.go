@@ -25,8 +25,8 @@ func (s *Store) Instance(ctx context.Context, fingerprint []byte) (id string, st
 	return id, stored, db.Translate(err)
 }
 
-// AdoptKey makes fingerprint the database's and erases all that another secret key sealed: API keys, and the
-// webhook's address and secret. It returns the names of the keys' providers.
+// AdoptKey makes fingerprint the database's and erases all that another secret key sealed: API keys, MCP servers'
+// headers, and the webhook's address and secret. It returns the names of the keys' providers.
 // If the fingerprint is already the database's, it does nothing.
 func (s *Store) AdoptKey(ctx context.Context, fingerprint []byte) (names []string, err error) {
 	err = sqlx.SelectContext(ctx, s.db, &names, `
@@ -36,6 +36,8 @@ func (s *Store) AdoptKey(ctx context.Context, fingerprint []byte) (names []strin
 			DELETE FROM provider_drafts WHERE EXISTS (SELECT FROM adopted)
 		), hook AS (
 			UPDATE webhook SET sealed_url = NULL, sealed_secret = NULL WHERE EXISTS (SELECT FROM adopted)
+		), headers AS (
+			UPDATE mcp_uses SET sealed_headers = NULL, headers_lost = true WHERE sealed_headers IS NOT NULL AND EXISTS (SELECT FROM adopted)
 		), erased AS (
 			UPDATE providers SET sealed_key = NULL, key_lost = true
 			WHERE sealed_key IS NOT NULL AND EXISTS (SELECT FROM adopted) RETURNING name

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"glassbox/internal/provider"
+	"glassbox/internal/toolserver"
 )
 
 // Config holds checked settings. Some are secret, so it must not be logged.
@@ -32,6 +33,8 @@ type Config struct {
 	TrustedProxies []string
 	// RemoteURL, without its /v1, and RemoteToken name a backend for the dashboard to watch. Both are set, or neither.
 	RemoteURL, RemoteToken string
+	// MCPCommands are the stdio servers of the MCP config file, by name.
+	MCPCommands []toolserver.Command
 }
 
 // setting is one variable and, unless it is a secret that a process list would show, its flag.
@@ -41,7 +44,7 @@ type setting struct {
 	set func(string) error
 }
 
-func (c *Config) settings() []setting {
+func (c *Config) settings(getenv func(string) string) []setting {
 	return []setting{
 		{variable: "GLASSBOX_ADDR", flag: "addr", fallback: "127.0.0.1:8080",
 			usage: "listen on `HOST:PORT`", set: into(&c.Addr, listenAddress)},
@@ -61,6 +64,8 @@ func (c *Config) settings() []setting {
 			usage: "report a reply that makes no progress for `DURATION`", set: into(&c.StuckAfter, duration)},
 		{variable: "GLASSBOX_TRUSTED_PROXIES", flag: "trusted-proxies",
 			usage: "believe the X-Forwarded headers from this `LIST` of IP addresses and CIDR ranges", set: into(&c.TrustedProxies, ranges)},
+		{variable: "GLASSBOX_MCP_CONFIG", flag: "mcp-config",
+			usage: "offer every account the stdio MCP servers in `FILE`", set: into(&c.MCPCommands, mcpFile(getenv))},
 		{variable: "GLASSBOX_REMOTE_URL", flag: "remote-url",
 			usage: "let the dashboard watch the backend at `URL`, whose token is GLASSBOX_REMOTE_TOKEN", set: into(&c.RemoteURL, remoteURL)},
 		{variable: "GLASSBOX_REMOTE_TOKEN", set: into(&c.RemoteToken, trimmed(provider.CheckKey))},
@@ -79,7 +84,7 @@ func into[T any](field *T, parse func(string) (T, error)) func(string) error {
 // means the default. The error is the flag set's own, or names every setting at fault.
 func Parse(flags *flag.FlagSet, args []string, getenv func(string) string) (Config, []string, error) {
 	var c Config
-	settings := c.settings()
+	settings := c.settings(getenv)
 	for _, s := range settings {
 		if s.flag != "" {
 			// The variable is not the flag's default, since help would then print a database password.

@@ -6,6 +6,7 @@ import (
 
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
+	"glassbox/internal/toolserver"
 )
 
 // Toolset is a group of tools that is picked as one.
@@ -23,17 +24,38 @@ type Builtin struct {
 }
 
 // Box knows the toolsets that each person can pick.
-type Box struct{ builtins []Builtin }
+type Box struct {
+	builtins []Builtin
+	// servers is nil in a box of built-in tools alone.
+	servers *Servers
+}
 
 // NewBox makes a box.
 func NewBox(builtins ...Builtin) *Box { return &Box{builtins: builtins} }
 
+// WithServers is a box that also has MCP servers.
+func (b *Box) WithServers(servers *Servers) *Box { return &Box{builtins: b.builtins, servers: servers} }
+
+// known lists the servers that a user has or could add.
+func (b *Box) known(ctx context.Context, userID string) ([]toolserver.Server, error) {
+	if b.servers == nil {
+		return nil, nil
+	}
+	return b.servers.List(ctx, userID)
+}
+
 // Toolsets lists those that a user can pick, without contacting any server.
-func (b *Box) Toolsets(_ context.Context, _ string) (sets []Toolset, err error) {
+func (b *Box) Toolsets(ctx context.Context, userID string) (sets []Toolset, err error) {
 	for _, builtin := range b.builtins {
 		sets = append(sets, builtin.Toolset)
 	}
-	return sets, nil
+	servers, err := b.known(ctx, userID)
+	for _, server := range servers {
+		if server.Added {
+			sets = append(sets, Toolset{Key: server.ID, Name: server.Name, About: server.Origin()})
+		}
+	}
+	return sets, err
 }
 
 // Named is the kit of the user's toolsets with these names.
@@ -45,6 +67,8 @@ func (b *Box) Named(ctx context.Context, userID string, names []string) (chat.Ki
 	if err != nil {
 		return "", err
 	}
+	// A server's name wins over a built-in toolset's.
+	slices.Reverse(sets)
 	keys := make([]string, len(names))
 	for i, name := range names {
 		at := slices.IndexFunc(sets, func(set Toolset) bool { return set.Name == name })
@@ -54,14 +78,4 @@ func (b *Box) Named(ctx context.Context, userID string, names []string) (chat.Ki
 		keys[i] = sets[at].Key
 	}
 	return chat.KitOf(keys...), nil
-}
-
-// Open gets the tools of a user's kit ready for one turn.
-func (b *Box) Open(_ context.Context, _ string, kit chat.Kit) (open Open) {
-	for _, builtin := range b.builtins {
-		if kit.Has(builtin.Key) {
-			open.Tools = append(open.Tools, builtin.Tools...)
-		}
-	}
-	return open
 }
