@@ -2,8 +2,9 @@
 .DELETE_ON_ERROR:
 .PHONY: help run demo build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
 
-GOLANGCI_VERSION := v2.15.0
-GOLANGCI := .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI_DIR := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)
+GOLANGCI := $(GOLANGCI_DIR)/bin/golangci-lint
 LLAMA_CPP := llama.cpp=9222=cpu*
 LLAMA_DIR := $(CURDIR)/.cache/llama.cpp
 NPM_STATIC := static/node_modules/.package-lock.json
@@ -100,9 +101,12 @@ check-generated: ## Rebuild the assets; fail if that changed any, or if go.mod i
 		echo "These generated files were stale. They are rebuilt now: commit them." >&2; exit 1; }
 	go mod tidy -diff
 
+# conda-forge's build takes seconds to fetch, and our own takes minutes to make.
 $(GOLANGCI):
-	@echo "Building golangci-lint $(GOLANGCI_VERSION) into .cache; this takes a few minutes, once."
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	@echo "Installing golangci-lint $(GOLANGCI_VERSION) into .cache."
+	{ command -v micromamba >/dev/null && micromamba create --yes --quiet --no-deps --prefix "$(GOLANGCI_DIR)" \
+		--override-channels --channel conda-forge golangci-lint=$(GOLANGCI_VERSION); } || \
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	@command -v npm >/dev/null || { echo "This needs Node.js 20 or newer, with npm." >&2; exit 1; }

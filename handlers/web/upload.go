@@ -76,7 +76,7 @@ func (u *upload) advance(c *fiber.Ctx) error {
 	for u.next = nil; u.count < maxParts; u.count++ {
 		part, err := u.parts.NextRawPart()
 		// A wrapped EOF is a body that ends before its last boundary.
-		if err == io.EOF { //nolint:errorlint
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a body that was cut short.
 			_, err = io.Copy(io.Discard, u.body)
 			return err
 		}

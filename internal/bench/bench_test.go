@@ -57,7 +57,7 @@ func TestEachTokenIsTimedWhenItHasArrivedWhole(t *testing.T) {
 
 func TestAStatusChangeIsTimedToTheEventThatFirstShowsIt(t *testing.T) {
 	start := time.Now()
-	at := func(milliseconds time.Duration) time.Time { return start.Add(milliseconds * time.Millisecond) }
+	at := func(milliseconds int) time.Time { return start.Add(time.Duration(milliseconds) * time.Millisecond) }
 	p := &probes{ids: []string{"a"}, shown: map[string][]statusChange{}, made: [][]statusChange{
 		{{chat.Replying, at(100)}, {chat.Thinking, at(2100)}, {chat.Replying, at(4000)}},
 	}}

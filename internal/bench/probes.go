@@ -69,14 +69,15 @@ func (g *instance) statusDelays(ctx context.Context, operator *http.Client, prov
 	background := standardLoad()
 	background.tokens = int((probeLead + probeTokens*(chat.ReplyingFor+probeRest+probeSpread)) / background.interval())
 	t := provider.next(background)
-	failures := make([]error, probeCount+1)
-	players.Go(func() { _, failures[probeCount] = g.play(ctx, t) })
+	var played [probeCount + 1]error
+	players.Go(func() { _, played[probeCount] = g.play(ctx, t) })
 	for number, id := range p.ids {
-		players.Go(func() { _, failures[number] = g.chatIn(ctx, id, probePrefix+strconv.Itoa(number), func(string) {}) })
+		players.Go(func() { _, played[number] = g.chatIn(ctx, id, probePrefix+strconv.Itoa(number), func(string) {}) })
 	}
 	players.Wait()
 	_ = events.Body.Close()
 	watcher.Wait()
+	failures := played[:]
 	if streaming := t.overlapping(); streaming < background.replies {
 		failures = append(failures, fmt.Errorf("only %d replies streamed at once", streaming))
 	}

@@ -28,7 +28,8 @@ func Tokens(text string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		cut := cutter{yield: yield, signAt: -1}
 		var folded []byte
-		for at, size := 0, 0; at < len(text) && !cut.stopped; at += size {
+		var size int
+		for at := 0; at < len(text) && !cut.stopped; at += size {
 			if b := text[at]; b < utf8.RuneSelf && (at+1 == len(text) || text[at+1] < utf8.RuneSelf) {
 				size = 1
 				cut.take(unicode.ToLower(rune(b)), at, at+1)

@@ -183,7 +183,7 @@ func TestCallsRunSideBySideAndTheirFaultsAreResults(t *testing.T) {
 	r.same("a huge result is cut, and says so", len(result.Text) < 200_000 && strings.HasSuffix(result.Text, "of 5242880 bytes.]"), true)
 	r.same("an id that an earlier turn used is replaced", reply.Calls()[0].ID != "c0", true)
 	branch := r.until("the branch", func(chat.Branch) bool { return true })
-	given, err := r.Runner.Context(t.Context(), branch.Conversation, branch.Messages[:3], reply)
+	given, err := r.Context(t.Context(), branch.Conversation, branch.Messages[:3], reply)
 	r.ok(err)
 	r.same("the receipt", fmt.Sprint(given.Exact, given.Messages[0].Text, len(given.Tools)), "trueBe brief.3")
 
