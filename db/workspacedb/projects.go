@@ -31,3 +31,8 @@ func (s *Store) SaveProject(ctx context.Context, userID string, p *workspace.Pro
 func (s *Store) DeleteProject(ctx context.Context, userID, id string) error {
 	return s.change(ctx, `DELETE FROM projects WHERE owner_id = $1 AND id = $2`, userID, id)
 }
+
+// PinProject pins or unpins one of a person's projects.
+func (s *Store) PinProject(ctx context.Context, userID, id string, pinned bool) error {
+	return s.change(ctx, `UPDATE projects SET pinned = $3 WHERE owner_id = $1 AND id = $2`, userID, id, pinned)
+}

@@ -46,14 +46,23 @@ func (k Pages[T]) Mount(root fiber.Router) {
 	root.Post(k.Route+"/:id/delete", web.SignedIn, k.open(k.delete))
 }
 
-func (k Pages[T]) list(c *fiber.Ctx) error {
-	records, err := k.List(c.UserContext(), web.User(c).ID)
-	if err != nil {
-		return err
-	}
+// Lister gives what a user's list of one kind holds, whatever its record. Pages.Items is one.
+type Lister func(ctx context.Context, userID string) (kindview.Kind, []kindview.Item, error)
+
+// Items are the user's list.
+func (k Pages[T]) Items(ctx context.Context, userID string) (kindview.Kind, []kindview.Item, error) {
+	records, err := k.List(ctx, userID)
 	items := make([]kindview.Item, len(records))
 	for i, record := range records {
-		items[i] = k.Item(record, web.User(c).ID)
+		items[i] = k.Item(record, userID)
+	}
+	return k.Kind, items, err
+}
+
+func (k Pages[T]) list(c *fiber.Ctx) error {
+	_, items, err := k.Items(c.UserContext(), web.User(c).ID)
+	if err != nil {
+		return err
 	}
 	p := web.Page(c, k.Title)
 	var below templ.Component

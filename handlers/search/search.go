@@ -1,4 +1,4 @@
-// Package search serves the page that finds one's own conversations and messages.
+// Package search serves the page that finds one's own conversations and messages, and what is in one's workspace.
 package search
 
 import (
@@ -7,6 +7,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"glassbox/db/chatdb"
+	"glassbox/handlers/kinds"
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
 	"glassbox/internal/search"
@@ -18,6 +19,8 @@ const hitsPerPage = 20
 // Handlers serve the search page.
 type Handlers struct {
 	Chats *chatdb.Store
+	// Kinds are searched too, and listed in this order above the newest conversations.
+	Kinds []kinds.Lister
 }
 
 // Mount adds the routes.
@@ -32,5 +35,23 @@ func (h Handlers) show(c *fiber.Ctx) (err error) {
 	if err != nil {
 		return err
 	}
+	if results.Cursor == "" && !results.Query.Empty() {
+		if results.Things, err = h.things(c, results.Query); err != nil {
+			return err
+		}
+	}
 	return web.Render(c, fiber.StatusOK, searchview.Page(web.Page(c, "Search"), results))
+}
+
+func (h Handlers) things(c *fiber.Ctx, query search.Query) (groups []searchview.Things, err error) {
+	for _, list := range h.Kinds {
+		kind, items, err := list(c.UserContext(), web.User(c).ID)
+		if err != nil {
+			return nil, err
+		}
+		if found := searchview.Matching(query, kind, items); len(found.Items) > 0 {
+			groups = append(groups, found)
+		}
+	}
+	return groups, nil
 }

@@ -21,9 +21,11 @@ type Results struct {
 	// Cursor is where this page of Conversations starts.
 	Cursor        string
 	Conversations chat.Hits
+	// Things has no empty group.
+	Things []Things
 }
 
-func (r Results) none() bool { return len(r.Conversations.Hits) == 0 }
+func (r Results) none() bool { return len(r.Conversations.Hits) == 0 && len(r.Things) == 0 }
 
 func (r Results) pageURL(p ui.Page, cursor string) string {
 	return p.To(Route, "q", r.Typed, "cursor", cursor)
