@@ -63,11 +63,16 @@ func load(tree fs.FS) (*Assets, error) {
 }
 
 func newFile(name string, plain []byte) file {
+	// The best level would keep the first visitor waiting many seconds for a large library.
+	level := fasthttp.CompressBrotliBestCompression
+	if len(plain) > 512<<10 {
+		level = fasthttp.CompressBrotliDefaultCompression
+	}
 	return file{
 		contentType: contentType(name),
 		plain:       plain,
 		brotli: sync.OnceValue(func() []byte {
-			return fasthttp.AppendBrotliBytesLevel(nil, plain, fasthttp.CompressBrotliBestCompression)
+			return fasthttp.AppendBrotliBytesLevel(nil, plain, level)
 		}),
 		gzip: sync.OnceValue(func() []byte {
 			return fasthttp.AppendGzipBytesLevel(nil, plain, fasthttp.CompressBestCompression)

@@ -3,6 +3,7 @@ package chats
 import (
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/handlers/artifacts"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
@@ -12,6 +13,9 @@ import (
 
 // panel is what the URL opens beside the conversation.
 func (h Handlers) panel(c *fiber.Ctx, at place) (chatview.Panel, error) {
+	if c.Query("artifact") != "" {
+		return artifacts.Handlers{Source: h.Source, Renders: h.Renders}.Panel(c, at.id, at.view)
+	}
 	panel := chatview.Panel{CloseURL: web.Paths(c).To("/c/"+at.id, "leaf", at.view.Leaf, "around", at.view.Around)}
 	if messageID := c.Query("receipt"); messageID != "" {
 		receipt, err := h.receipt(c.UserContext(), owner(c), at.id, messageID)

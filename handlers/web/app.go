@@ -114,7 +114,7 @@ func (s *site) serve(c *fiber.Ctx) (err error) {
 
 func (s *site) begin(c *fiber.Ctx) {
 	c.Locals(visitKey{}, &visit{site: s, body: takeBody(c)})
-	c.Set(fiber.HeaderContentSecurityPolicy, contentSecurityPolicy)
+	c.Set(fiber.HeaderContentSecurityPolicy, pagePolicy(c))
 	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 	c.Set(fiber.HeaderReferrerPolicy, "same-origin")
 	c.Set("Cross-Origin-Opener-Policy", "same-origin")
@@ -130,7 +130,7 @@ func Paths(c *fiber.Ctx) paths.Paths { return visitOf(c).Paths }
 // AllowConnections lets this one page's scripts call some other origins.
 func AllowConnections(c *fiber.Ctx, origins []string) {
 	const own = "connect-src 'self'"
-	c.Set(fiber.HeaderContentSecurityPolicy, strings.Replace(contentSecurityPolicy, own, strings.Join(append([]string{own}, origins...), " "), 1))
+	c.Set(fiber.HeaderContentSecurityPolicy, strings.Replace(pagePolicy(c), own, strings.Join(append([]string{own}, origins...), " "), 1))
 }
 
 // Asset guards an embedded file. It drops the headers that only a page needs, which would outweigh a small script.

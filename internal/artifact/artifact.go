@@ -2,6 +2,7 @@
 package artifact
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -37,9 +38,6 @@ var kinds = map[Kind]struct{ label, extension string }{
 
 // Label is what a person calls the kind.
 func (k Kind) Label() string { return kinds[k].label }
-
-// Extension ends the name of a file that holds its source.
-func (k Kind) Extension() string { return kinds[k].extension }
 
 // Framed reports whether the kind can run scripts, and so is shown only in a sandbox.
 func (k Kind) Framed() bool { return k == HTML || k == SVG || k == Mermaid }
@@ -92,4 +90,28 @@ func (d Document) Arguments() string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(d) // Strings always encode.
 	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// File is the document as a download. The format is empty for its kind's own, or xlsx for a spreadsheet.
+// The name comes from the id, whose few characters are safe in any file system.
+func (d Document) File(format string) (name string, data []byte, err error) {
+	own := kinds[d.Kind].extension
+	format = cmp.Or(format, own)
+	if format != own && (d.Kind != Spreadsheet || format != "xlsx") {
+		return "", nil, problem.Invalid("format", "This artifact cannot be downloaded as %.20q. Leave the format out.", format)
+	}
+	name = strings.ReplaceAll(strings.TrimSuffix(d.ID, "."+own), ".", "-") + "." + format
+	if d.Kind != Spreadsheet {
+		return name, []byte(d.Content), nil
+	}
+	sheet, err := ReadSheet(d.Content)
+	if err != nil {
+		return "", nil, err
+	}
+	write := sheet.CSV
+	if format == "xlsx" {
+		write = sheet.XLSX
+	}
+	data, err = write()
+	return name, data, err
 }

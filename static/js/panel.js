@@ -6,6 +6,9 @@ import { morphing } from "./patch.js";
 let opener;
 let pushed = location.search;
 
+// Saving an artifact changes the URL too.
+document.addEventListener("htmx:replacedInHistory", () => (pushed = location.search));
+
 // Back and Forward lead to URLs that the server renders whole.
 addEventListener("popstate", () => location.search !== pushed && location.reload());
 
@@ -18,12 +21,18 @@ export async function showPanel(link) {
     else url.searchParams.delete(name);
   }
   url.hash = "";
-  if (!link.closest("#panel")) opener = link.id;
+  const within = link.closest("#panel");
+  if (!within) opener = link.id;
   await htmx.ajax("get", url.pathname + url.search, { target: "#panel", swap: "outerHTML" });
+  const panel = need("#panel", HTMLElement);
+  // A link in the transcript knows only which call made an artifact's version, and the panel knows its number.
+  const version = panel.querySelector(".artifact")?.getAttribute("data-version");
+  url.searchParams.delete("from");
+  if (version) url.searchParams.set("version", version);
   history.pushState(null, "", url);
   pushed = location.search;
-  const panel = need("#panel", HTMLElement);
-  (panel.hidden ? (document.getElementById(opener ?? "") ?? need("#message", HTMLElement)) : panel).focus();
+  if (panel.hidden) (document.getElementById(opener ?? "") ?? need("#message", HTMLElement)).focus();
+  else ((within && document.getElementById(link.id)) || panel).focus();
 }
 
 /** Reads the open panel again, keeping the focus and the scroll. */

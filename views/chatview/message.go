@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"glassbox/internal/artifact"
 	"glassbox/internal/chat"
 	"glassbox/internal/paths"
+	"glassbox/views/artifactview"
 	"glassbox/views/ui"
 )
 
@@ -154,6 +156,26 @@ func (m Message) receiptURL() string {
 		return m.url("receipt")
 	}
 	return m.scope.Paths.To("/c/"+m.conversationID, "receipt", m.ID)
+}
+
+// artifactPlace is the side panel, unless the page has none or the message is not on the branch that it would read.
+func (m Message) artifactPlace() artifactview.Place {
+	place := artifactview.Place{Paths: m.scope.Paths, ConversationID: m.conversationID}
+	if m.scope.Watching || m.scope.Direct || m.beside && !m.tip {
+		place.Alone, place.Leaf = true, m.ID
+	}
+	return place
+}
+
+// linksUnderCalls reports whether a call can link to its artifact knowing only its own message, as a live one must.
+func (m Message) linksUnderCalls() bool { return !m.scope.Watching && !m.scope.Direct && !m.Compared }
+
+// footerArtifacts are those that have no link further up.
+func (m Message) footerArtifacts() []artifact.Version {
+	if m.linksUnderCalls() {
+		return artifact.Diagrams(m.Message)
+	}
+	return artifact.In(m.Message)
 }
 
 func (m Message) canContinue() bool {
