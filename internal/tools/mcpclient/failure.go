@@ -52,6 +52,9 @@ func (t Target) explain(err error) error {
 		return failure("It was stopped.")
 	case errors.Is(err, context.DeadlineExceeded):
 		return errLate
+	// The SDK does not export this error.
+	case strings.Contains(text, "exceeded the configured maximum line length"):
+		return errTooLarge
 	case errors.Is(err, io.EOF), errors.Is(err, mcp.ErrConnectionClosed):
 		return errClosed
 	case unreached:

@@ -49,8 +49,6 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Header.Del("Referer")
 	if c.stayed(request) {
 		maps.Copy(request.Header, c.headers)
-	} else {
-		request.Header.Del("Mcp-Session-Id")
 	}
 	response, err := c.next.RoundTrip(request)
 	if err == nil {

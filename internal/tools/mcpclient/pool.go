@@ -61,6 +61,12 @@ func NewPool(limits Limits, log *slog.Logger) *Pool {
 	return p
 }
 
+// Run closes the pool once ctx ends.
+func (p *Pool) Run(ctx context.Context) {
+	<-ctx.Done()
+	p.Close()
+}
+
 // Close returns once every session and child process has ended.
 func (p *Pool) Close() {
 	p.mu.Lock()
