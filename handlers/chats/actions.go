@@ -31,6 +31,12 @@ func (h Handlers) send(c *fiber.Ctx) error {
 	}
 	// The switch belongs to a new chat. The page still holds it afterwards, hidden.
 	req.Supervised = req.ConversationID == "" && c.FormValue("supervised") != ""
+	if req.ConversationID == "" {
+		req.ProjectID, req.AssistantID = chat.Clean(c.FormValue("project")), chat.Clean(c.FormValue("assistant"))
+	}
+	if req.Tools, req.KeepTools = pickedTools(c); len(req.Tools)+len(req.KeepTools.Value) > maxKitBytes {
+		refusal = problem.Invalid("tool", "Too many tools are picked.")
+	}
 	for _, rival := range rivals(c) {
 		model, _ := provider.ParseRef(rival)
 		req.Rivals = append(req.Rivals, model)
@@ -57,13 +63,8 @@ func (h Handlers) draft(c *fiber.Ctx, req *turn.Request, attached []string) erro
 }
 
 // rivals are the models picked to answer beside the first.
-func rivals(c *fiber.Ctx) (models []string) {
-	for _, model := range c.Request().PostArgs().PeekMulti("rival") {
-		if len(model) > 0 {
-			models = append(models, string(model))
-		}
-	}
-	return models
+func rivals(c *fiber.Ctx) []string {
+	return slices.DeleteFunc(posted(c, "rival"), func(model string) bool { return model == "" })
 }
 
 func (h Handlers) rerun(action turn.Action) fiber.Handler {
@@ -129,7 +130,8 @@ func (h Handlers) refuse(c *fiber.Ctx, req turn.Request, cause error) error {
 	if composer.Attachments, err = h.Store.Attachments(c.UserContext(), owner(c).ID, req.Attachments); err != nil {
 		return err
 	}
-	return h.page(c, refusal.Code.Status(), place{id: req.ConversationID, view: chat.View{Leaf: req.Target, Limit: chat.PageLength}}, composer)
+	at := place{id: req.ConversationID, view: chat.View{Leaf: req.Target, Limit: chat.PageLength}, projectID: req.ProjectID, assistantID: req.AssistantID}
+	return h.page(c, refusal.Code.Status(), at, composer)
 }
 
 // done leaves the browser on the conversation's current branch. A page that already follows it

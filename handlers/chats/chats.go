@@ -8,26 +8,30 @@ import (
 
 	"glassbox/db/chatdb"
 	"glassbox/db/gatewaydb"
+	"glassbox/db/workspacedb"
 	"glassbox/handlers/files"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
+	"glassbox/internal/tools"
 	"glassbox/internal/turn"
 	"glassbox/views/chatview"
 )
 
 // Handlers serve the chat page.
 type Handlers struct {
-	Source  stream.ConversationSource
-	Rooms   *stream.Rooms
-	Renders *stream.Renders
-	Streams *stream.Server
-	Runner  *turn.Runner
-	Catalog *gateway.Catalog
-	Store   *chatdb.Store
-	Ledger  *gatewaydb.Store
-	Files   files.Handlers
+	Source    stream.ConversationSource
+	Rooms     *stream.Rooms
+	Renders   *stream.Renders
+	Streams   *stream.Server
+	Runner    *turn.Runner
+	Catalog   *gateway.Catalog
+	Store     *chatdb.Store
+	Ledger    *gatewaydb.Store
+	Files     files.Handlers
+	Workspace *workspacedb.Store
+	Tools     *tools.Box
 	// SupervisedByDefault says where a new chat's switch starts.
 	SupervisedByDefault func(context.Context) (bool, error)
 }
@@ -63,6 +67,11 @@ func (h Handlers) Mount(router fiber.Router) {
 	router.Get("/c/:id/delete", web.SignedIn, h.showDelete)
 	router.Post("/c/:id/delete", web.SignedIn, h.delete)
 	router.Post("/permissions/:permission", web.SignedIn, h.decide)
+	router.Get("/start", web.SignedIn, h.showStart)
+	router.Get("/palette", web.SignedIn, h.palette)
+	router.Get("/prompts", web.SignedIn, h.listPrompts)
+	router.Get("/prompts/use", web.SignedIn, h.usePrompt)
+	router.Post("/prompts/use", web.SignedIn, h.usePrompt)
 	router.Get("/archive", web.SignedIn, h.archive)
 	router.Post("/c/:id/messages/:message/continue", web.SignedIn, h.rerun(turn.Continue))
 }

@@ -31,8 +31,15 @@ func (h Handlers) manageDialog(c *fiber.Ctx, refusal error) error {
 	if err != nil {
 		return err
 	}
+	shelf, err := h.Workspace.Shelf(c.UserContext(), owner(c).ID)
+	if err != nil {
+		return err
+	}
+	if refusal != nil && c.Request().PostArgs().Has("project") {
+		conversation.ProjectID, conversation.AssistantID = chat.Optional(c.FormValue("project")), chat.Optional(c.FormValue("assistant"))
+	}
 	return web.Dialog(c, "Conversation options", refusal, func(p ui.Page) templ.Component {
-		return chatview.ManageDialog(p, conversation, c.FormValue("title", string(conversation.Title)), back(c))
+		return chatview.ManageDialog(p, conversation, shelf, c.FormValue("title", string(conversation.Title)), back(c))
 	})
 }
 
@@ -41,7 +48,13 @@ func (h Handlers) manage(c *fiber.Ctx) error {
 	flag := func(name string) chat.Field[bool] {
 		return chat.Field[bool]{Set: form.Has(name), Value: c.FormValue(name) == "true"}
 	}
-	to := turn.Arrangement{Title: chat.Field[string]{Set: form.Has("title"), Value: c.FormValue("title")}, Pinned: flag("pinned"), Archived: flag("archived")}
+	id := func(name string) chat.Field[chat.Optional] {
+		return chat.Field[chat.Optional]{Set: form.Has(name), Value: chat.Optional(chat.Clean(string(form.Peek(name))))}
+	}
+	to := turn.Arrangement{
+		Title: chat.Field[string]{Set: form.Has("title"), Value: c.FormValue("title")}, Pinned: flag("pinned"), Archived: flag("archived"),
+		ProjectID: id("project"), AssistantID: id("assistant"),
+	}
 	if err := h.Runner.Arrange(c.UserContext(), owner(c), c.Params("id"), to); err != nil {
 		return h.manageDialog(c, err)
 	}

@@ -32,10 +32,15 @@ type place struct {
 	id         string
 	view       chat.View
 	listCursor string
+	// projectID and assistantID are those that a new chat starts with.
+	projectID, assistantID string
 }
 
 func placeOf(c *fiber.Ctx, id string) place {
-	return place{id: id, view: chat.View{Leaf: c.Query("leaf"), Around: c.Query("around"), Limit: chat.PageLength}, listCursor: c.Query("list")}
+	return place{
+		id: id, view: chat.View{Leaf: c.Query("leaf"), Around: c.Query("around"), Limit: chat.PageLength}, listCursor: c.Query("list"),
+		projectID: c.Query("project"), assistantID: c.Query("assistant"),
+	}
 }
 
 func (p place) streamURL(site paths.Paths, after int64) string {
@@ -89,12 +94,16 @@ func (h Handlers) page(c *fiber.Ctx, status int, at place, composer chatview.Com
 	if err := h.fillComposer(c, &page.Composer, page.Branch); err != nil {
 		return err
 	}
+	missing, err := h.fillSetting(c, &page, at)
+	if err != nil {
+		return err
+	}
 	page.Transcript = chatview.TranscriptOf(page.Branch, h.Renders.Transcript(page.Scope, page.Branch), func(messageID string) string {
 		return web.Paths(c).To("/c/"+at.id, "leaf", at.view.Leaf, "around", messageID)
 	})
 	page.StreamURL = at.streamURL(web.Paths(c), page.Branch.Conversation.Seq)
 	layout := web.Page(c, chatview.FrameOf(page.Branch).Title)
-	layout.Flash = cmp.Or(notice, layout.Flash)
+	layout.Flash = cmp.Or(notice, missing, layout.Flash)
 	return web.Render(c, status, chatview.Page(layout, page))
 }
 
@@ -190,18 +199,21 @@ func (h Handlers) events(c *fiber.Ctx) error {
 			return err
 		}
 	}
+	var setting chatview.Setting
 	return h.Streams.ServePage(c, web.Pass(c), stream.Page{
 		Rooms:   h.Rooms,
 		Ticket:  stream.Ticket{Viewer: viewer, ConversationID: at.id, View: at.view, Scope: scope(c), After: int64(c.QueryInt("after", -1))},
 		Once:    c.Query("once") != "",
 		Spacing: sidebarSpacing,
 		Watch:   func() *chat.Watch { return h.Source.Watch(viewer, false) },
-		List:    func(ctx context.Context, patch *stream.Patch) error { return h.list(ctx, patch, viewer, site, at) },
+		List: func(ctx context.Context, patch *stream.Patch) error {
+			return h.list(ctx, patch, viewer, site, at, &setting)
+		},
 	})
 }
 
-// list renders the live parts of a page that are not in its conversation's log.
-func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Viewer, site paths.Paths, at place) error {
+// list renders the live parts of a page that are not in its conversation's log. setting is read again only when the conversation has left it.
+func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Viewer, site paths.Paths, at place, setting *chatview.Setting) error {
 	budgets, err := h.Ledger.Standings(ctx, viewer.ID, "")
 	if err != nil {
 		return err
@@ -215,6 +227,14 @@ func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Vie
 	if err != nil {
 		return err
 	}
+	if !setting.Shows(conversation) {
+		fresh, err := h.setting(ctx, viewer, site, conversation)
+		if err != nil {
+			return err
+		}
+		*setting = fresh
+	}
+	setting.Fragments(patch.Replace)
 	oversight, err := h.oversight(ctx, viewer, site, conversation)
 	patch.Replace(chatview.OversightID, chatview.OversightBar(oversight))
 	return err

@@ -19,6 +19,8 @@ type setup struct {
 	picked chat.Kit
 	// crashed names the tools that the reply being retried had called when its server went down.
 	crashed []string
+	// bound is the assistant that a new conversation starts with, even if its first message calls another.
+	bound workspace.Assistant
 }
 
 func (s setup) kit() chat.Kit { return chat.KitOf(s.picked, s.Project.Tools, s.Assistant.Tools) }
@@ -63,8 +65,23 @@ func (r *Runner) setUp(ctx context.Context, viewer chat.Viewer, req Request) (s 
 	if err := s.check(c, req); err != nil {
 		return s, err
 	}
+	if req.ConversationID == "" && req.AssistantID != "" {
+		if s.bound, err = r.bind(ctx, c, req, s); err != nil {
+			return s, err
+		}
+	}
 	s.category, err = r.category(ctx, req.Category, s.Assistant.Category, c.Category)
 	return s, err
+}
+
+// bind checks a new conversation's own assistant, which an @ in its first message leaves out of the setting.
+func (r *Runner) bind(ctx context.Context, c chat.Conversation, req Request, s setup) (_ workspace.Assistant, err error) {
+	if s.Assistant.ID != req.AssistantID {
+		if s.Setting, err = r.workspace.Setting(ctx, c.OwnerID, req.ProjectID, req.AssistantID, ""); err != nil {
+			return s.Assistant, err
+		}
+	}
+	return s.Assistant, s.check(c, req)
 }
 
 // check never lets an assistant open a conversation to operators without its owner having been told.

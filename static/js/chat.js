@@ -7,7 +7,8 @@ import { follow } from "./follow.js";
 import { narrator } from "./narrate.js";
 import { definePatches } from "./patch.js";
 
-definePatches();
+// The toolbox holds unsent picks, so it is replaced only by one with news.
+definePatches((old, fresh) => old.id === "toolbox" && old.getAttribute("data-state") === fresh.firstElementChild?.getAttribute("data-state"));
 defineConnection();
 enableCopy();
 
@@ -18,7 +19,9 @@ const settlePending = enableComposer(toEnd, "user");
 const narrate = narrator(transcript);
 
 honourFormActions();
-keepFocus(() => box);
+// A request's arguments take the focus, not its buttons, so that a stray Enter allows nothing.
+const request = () => /** @type {HTMLElement | null} */ (document.querySelector(".approval [tabindex]"));
+keepFocus(() => request() ?? box);
 
 // What the panel shows changes only with the branch, or when a turn starts or ends.
 const turnState = () => need("#target", HTMLElement).outerHTML;
@@ -55,6 +58,23 @@ onClick("#earlier", async () => (await import("./earlier.js")).loadEarlier());
 const composer = need("#composer", HTMLElement);
 const picker = need("#files", HTMLInputElement);
 
+function countTools() {
+  const on = document.querySelectorAll('#toolbox :is([data-brought], :checked:not([value=""]))').length;
+  need("#tools-on", HTMLElement).textContent = on ? `${on} on` : "";
+}
+composer.addEventListener("change", countTools);
+onHtmx("afterRequest", countTools);
+addEventListener("pageshow", countTools);
+
+// Until the palette has loaded, Enter must not send what is meant for it.
+box.addEventListener("input", async function load() {
+  if (!/^[/@]/.test(box.value)) return;
+  box.removeEventListener("input", load);
+  composer.dataset.loading = "palette";
+  await import("./palette.js").then(({ suggest }) => suggest(), reportError);
+  delete composer.dataset.loading;
+});
+
 /** @param {Iterable<File>} chosen */
 async function attach([...chosen]) {
   composer.dataset.uploading ||= "yes";
@@ -87,13 +107,14 @@ function toLatestReply() {
   reply?.setAttribute("tabindex", "-1");
   reply?.focus({ preventScroll: true });
   toEnd();
+  request()?.focus();
 }
-need("#to-latest", HTMLElement).addEventListener("click", toLatestReply);
+for (const id of ["#to-latest", "#to-approval"]) need(id, HTMLElement).addEventListener("click", toLatestReply);
 need("#to-composer", HTMLElement).addEventListener("click", () => box.focus());
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.keyCode === 229) return;
-  if (event.key === "Escape" && !document.querySelector(":popover-open, dialog[open]")) {
+  if (event.key === "Escape" && !composer.dataset.loading && !document.querySelector(":popover-open, dialog[open]")) {
     const inPanel = document.activeElement?.closest("#panel") || !transcript.checkVisibility();
     document.getElementById(inPanel ? "panel-close" : "stop")?.click();
   }

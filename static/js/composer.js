@@ -37,7 +37,7 @@ export function enableComposer(toEnd, role) {
   box.addEventListener("keydown", (event) => {
     if (!sends(event)) return;
     event.preventDefault();
-    form.requestSubmit();
+    if (!form.dataset.loading || /\s/.test(box.value)) form.requestSubmit();
   });
   // The second half of a double click finds the box empty, which is no mistake.
   form.noValidate = true;
@@ -71,7 +71,8 @@ export function enableComposer(toEnd, role) {
       field("key").value = crypto.getRandomValues(new Uint32Array(4)).join("-");
       // Each compared model is paid for, so the choice holds for one message.
       for (const rival of form.querySelectorAll("select[name=rival]")) Object.assign(rival, { value: "" });
-      document.getElementById("compare")?.removeAttribute("open");
+      for (const pick of form.querySelectorAll("select")) if (pick.name === "tool" && pick.value.startsWith("once:")) pick.value = "";
+      for (const fold of form.querySelectorAll("details")) fold.open = false;
       if (xhr.getResponseHeader("X-Already-Sent")) pending.hidden = true;
     } else {
       box.value = unsent();

@@ -9,7 +9,7 @@ let opener = "";
 // An edit outlives its dialog until it has been sent.
 const edits = storage("sessionStorage");
 const editKey = () => `glassbox:edit:${dialog.querySelector("form")?.getAttribute("action")}`;
-dialog.addEventListener("input", ({ target }) => target instanceof HTMLTextAreaElement && edits.set(editKey(), target.value));
+dialog.addEventListener("input", ({ target }) => target instanceof HTMLTextAreaElement && target.id === "edited" && edits.set(editKey(), target.value));
 
 // A file that is dropped here must not go with the composer's next message.
 for (const way of ["drop", "paste"]) {
@@ -22,18 +22,31 @@ for (const way of ["drop", "paste"]) {
   });
 }
 
+/**
+ * Puts a filled prompt in the composer, in place of the shortcut that called it or else at the caret.
+ * @param {string} text
+ */
+function insert(text) {
+  const shortcut = opener ? undefined : box.value.match(/^\/\S*/)?.[0];
+  opener = "";
+  dialog.close();
+  box.focus();
+  box.setRangeText(text, shortcut ? 0 : box.selectionEnd, shortcut?.length ?? box.selectionEnd, "end");
+  box.dispatchEvent(new Event("input"));
+}
+
 /** @param {HTMLAnchorElement} link */
 export async function showDialog(link) {
   if (!dialog.open) opener = link.id;
-  let failed = false;
-  const noteFailure = (/** @type {Event} */ event) => {
+  let nothingToShow = false;
+  const noteAnswer = (/** @type {Event} */ event) => {
     const { successful, xhr } = /** @type {CustomEvent} */ (event).detail;
-    failed = !successful;
-    if (failed && !dialog.open) need("#composer-error", HTMLElement).textContent = refusal(xhr);
+    nothingToShow = !successful || xhr.getResponseHeader("X-Filled");
+    if (!successful && !dialog.open) need("#composer-error", HTMLElement).textContent = refusal(xhr);
   };
-  dialog.addEventListener("htmx:afterRequest", noteFailure, { once: true });
+  dialog.addEventListener("htmx:afterRequest", noteAnswer, { once: true });
   await htmx.ajax("get", link.pathname + link.search, { source: dialog, target: dialog, swap: "innerHTML" }).catch(() => {});
-  if (failed) return;
+  if (nothingToShow) return;
   if (!dialog.open) dialog.showModal();
   // A step that deletes starts on the way out.
   const start = dialog.querySelector("[autofocus]") ?? dialog.querySelector("select") ?? dialog.querySelector("[data-close]");
@@ -54,9 +67,12 @@ dialog.addEventListener("close", () => {
 });
 
 dialog.addEventListener("keydown", (event) => {
-  if (!sends(event) || !(event.target instanceof HTMLTextAreaElement)) return;
+  if (!sends(event) || !(event.target instanceof HTMLTextAreaElement) || "multiline" in event.target.dataset) return;
   event.preventDefault();
-  event.target.form?.requestSubmit();
+  // In a form with several blanks, Enter goes on to the next that must be filled.
+  const next = event.target.value && event.target.form?.querySelector("textarea:invalid");
+  if (next instanceof HTMLElement) next.focus();
+  else event.target.form?.requestSubmit();
 });
 
 onHtmx("beforeSend", ({ elt, xhr }) => {
@@ -66,6 +82,8 @@ onHtmx("beforeSend", ({ elt, xhr }) => {
 });
 
 onHtmx("afterRequest", ({ elt, xhr, successful }) => {
+  // A form that was cancelled while it waited inserts nothing.
+  if (successful && xhr.getResponseHeader("X-Filled") && (dialog.open || elt === dialog)) return insert(JSON.parse(xhr.responseText));
   if (!dialog.open || !dialog.contains(elt) || elt.dataset.item) return;
   if (!successful) need("#dialog-error", HTMLElement).textContent = refusal(xhr);
   else if (elt !== dialog) {

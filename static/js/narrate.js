@@ -31,7 +31,7 @@ export function narrator(transcript) {
   const loadedAt = Number(transcript.dataset.seq);
   /** @type {Set<string>} */
   const said = new Set();
-  const alerts = () => [...document.querySelectorAll("[data-alert]")].map((alert) => alert.textContent ?? "");
+  const alerts = () => [...document.querySelectorAll("[data-alert]:not(.approval *)")].map((alert) => alert.textContent ?? "");
   let alerted = alerts();
   let handler = "";
   let switching = "";
@@ -69,6 +69,10 @@ export function narrator(transcript) {
     const now = alerts();
     for (const alert of now) if (!alerted.includes(alert)) announce(alert);
     alerted = now;
+    // A request is news even on a page that opened with it, and when the one before it read the same.
+    for (const ask of transcript.querySelectorAll(".approval [data-alert]")) {
+      if (first(`${ask.closest(".tool")?.id} ${ask.textContent}`)) announce(`${ask.textContent} Alt+Shift+L goes to the request.`);
+    }
     const position = document.activeElement?.closest(".switcher")?.querySelector("span")?.textContent ?? "";
     if (switching && position && position !== switching) {
       announce(`Version ${position}.`, true);
