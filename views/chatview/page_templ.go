@@ -596,6 +596,12 @@ func composer(p ui.Page, c Chat) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		if len(c.Composer.Models) > 1 {
+			templ_7745c5c3_Err = compare(c.Composer).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		templ_7745c5c3_Err = picker("model", "Model", c.Composer.Model, c.Composer.Models).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -603,12 +609,6 @@ func composer(p ui.Page, c Chat) templ.Component {
 		templ_7745c5c3_Err = picker("category", "Task", c.Composer.Category, c.Composer.Categories).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
-		}
-		if len(c.Composer.Models) > 1 {
-			templ_7745c5c3_Err = compare(c.Composer).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
 		}
 		if c.Setting.disclosed() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 48, "<input type=\"hidden\" name=\"supervised\" value=\"on\"> ")
