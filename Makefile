@@ -89,6 +89,7 @@ vendor: $(NPM_STATIC)
 	@$(call copy-library,htmx-ext-sse,sse.min.js,htmx-sse)
 	@$(call copy-library,idiomorph,idiomorph.min.js,idiomorph)
 	@$(call copy-library,temml,temml.min.js,temml)
+	@$(call copy-library,@mermaid-js/tiny,mermaid.tiny.js,mermaid)
 	@cp static/node_modules/temml/dist/Temml-Local.css static/node_modules/temml/dist/Temml.woff2 static/vendor/
 
 list-generated = find . -name node_modules -prune -o -name '.?*' -prune -o -type f \

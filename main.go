@@ -30,6 +30,7 @@ import (
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
+	"glassbox/handlers/artifacts"
 	"glassbox/handlers/budgets"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
@@ -56,6 +57,7 @@ import (
 	"glassbox/internal/remote"
 	"glassbox/internal/secret"
 	"glassbox/internal/tools"
+	artifacttool "glassbox/internal/tools/artifacts"
 	"glassbox/internal/transfer"
 	"glassbox/internal/turn"
 	"glassbox/internal/webhook"
@@ -262,7 +264,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
 	queue.Chore("tidy the search index", 15*time.Second, e.store.TidyIndex)
 	queue.Chore("prune uploads", time.Hour, e.store.PruneUploads)
-	e.workspace, e.tools = workspacedb.New(database.DB), tools.NewBox()
+	e.workspace, e.tools = workspacedb.New(database.DB), tools.NewBox(artifacttool.Builtin())
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, e.workspace, e.tools, log)
@@ -304,6 +306,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		Usage:     usage.Handlers{Store: e.models.store, Log: site.Log},
 		Budgets:   budgets.Handlers{Store: e.models.store, Auth: site.Auth, Models: catalog.Usable},
 		BudgetAPI: api.Budgets{Store: e.models.store, Auth: site.Auth},
+		Artifacts: artifacts.Handlers{Source: e.source, Renders: renders, Runner: e.runner},
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
 			Store: e.store, Ledger: e.models.store, Files: attachments, SupervisedByDefault: e.settings.SupervisedByDefault,

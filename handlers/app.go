@@ -9,6 +9,7 @@ import (
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
 	"glassbox/handlers/api"
+	"glassbox/handlers/artifacts"
 	"glassbox/handlers/budgets"
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
@@ -32,6 +33,7 @@ type Areas struct {
 	Budgets   budgets.Handlers
 	BudgetAPI api.Budgets
 	Chats     chats.Handlers
+	Artifacts artifacts.Handlers
 	Direct    direct.Handlers
 	Search    search.Handlers
 	Transfer  transfer.Handlers
@@ -51,6 +53,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Budgets.Mount(root)
 	a.BudgetAPI.Mount(root)
 	a.Chats.Mount(root)
+	a.Artifacts.Mount(root)
 	a.Direct.Mount(root)
 	a.Search.Mount(root)
 	a.Transfer.Mount(root)

@@ -75,7 +75,7 @@ func markedScript(r scripted.Request) scripted.Reply {
 	case strings.HasSuffix(r.Last(), failingMessage):
 		return scripted.Stream(scripted.Reasoning(reasoningMarker), scripted.Text(replyMarker), scripted.Error("boom", errorMarker))
 	}
-	return scripted.Stream(scripted.Reasoning(reasoningMarker), scripted.Text(replyMarker+" "+searchWord), scripted.Usage(3, 4))
+	return scripted.Stream(scripted.Reasoning(reasoningMarker), scripted.Text(replyMarker+" "+searchWord+"\n```mermaid\ngraph TD; "+replyMarker+"\n```"), scripted.Usage(3, 4))
 }
 
 func newWalkFixture(t *testing.T) *walkFixture {
@@ -88,7 +88,7 @@ func newWalkFixture(t *testing.T) *walkFixture {
 	f.subPath, f.people = address.Path, auth.New(accountdb.New(database), paths.Paths{})
 	f.values = map[string]string{
 		"unknown": "01900000-0000-7000-8000-000000000000", "word": searchWord, "model": provider.EnvironmentName + "/" + scripted.DefaultModel,
-		"version": static.New().Version(), "asset": "css/app.css",
+		"version": static.New().Version(), "asset": "css/app.css", "artifact": "diagram-2-1",
 	}
 	f.clients[asSignedOut], f.own[asSignedOut] = newPlainClient(t, f.server), f.values["unknown"]
 	member := f.addVisitor(asMember, "member", account.Member)
