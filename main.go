@@ -43,6 +43,7 @@ import (
 	transferhandlers "glassbox/handlers/transfer"
 	"glassbox/handlers/usage"
 	"glassbox/handlers/web"
+	"glassbox/handlers/workspace"
 	"glassbox/internal/auth"
 	"glassbox/internal/command"
 	"glassbox/internal/config"
@@ -298,8 +299,11 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 	setup := gateway.NewSetup(catalog, e.models.gateway)
 	renders, rooms := e.renders, stream.NewRooms(e.source, e.renders)
 	attachments := files.Handlers{Source: e.source, Store: e.store, Documents: e.documents}
+	organising := workspace.Handlers{
+		Store: e.workspace, Chats: e.store, Runner: e.runner, Toolsets: e.tools.Toolsets, Models: chats.ModelOptions(catalog), Categories: catalog.Categories,
+	}
 	return handlers.Areas{
-		Accounts:  accounts.New(site.Auth, hasProvider, chats.ModelOptions(catalog)),
+		Accounts:  accounts.New(site.Auth, e.workspace, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(setup), ProviderAPI: api.Providers{Setup: setup},
 		Transfer:  transferhandlers.Handlers{Uploads: e.uploads, Imports: e.uploads.Store, Exporter: transfer.Exporter{Chats: e.store}, Log: site.Log},
 		Admin:     admin.Handlers{Settings: e.settings, Webhook: e.webhook, Chats: e.store},
@@ -315,7 +319,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Chats: e.store, Providers: e.models.store,
 			Relay: turn.NewRelay(e.runner, e.models.store, setup.StuckAfter()), SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
-		Search: search.Handlers{Chats: e.store},
+		Search: search.Handlers{Chats: e.store, Kinds: organising.Listers()}, Workspace: organising,
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,

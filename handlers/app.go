@@ -20,6 +20,7 @@ import (
 	"glassbox/handlers/transfer"
 	"glassbox/handlers/usage"
 	"glassbox/handlers/web"
+	"glassbox/handlers/workspace"
 	"glassbox/internal/gateway"
 	"glassbox/static"
 )
@@ -36,6 +37,7 @@ type Areas struct {
 	Artifacts artifacts.Handlers
 	Direct    direct.Handlers
 	Search    search.Handlers
+	Workspace workspace.Handlers
 	Transfer  transfer.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
@@ -56,6 +58,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Artifacts.Mount(root)
 	a.Direct.Mount(root)
 	a.Search.Mount(root)
+	a.Workspace.Mount(root)
 	a.Transfer.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)

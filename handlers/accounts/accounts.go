@@ -7,6 +7,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/db/workspacedb"
 	"glassbox/handlers/web"
 	"glassbox/internal/account"
 	"glassbox/internal/auth"
@@ -16,14 +17,15 @@ import (
 // Handlers serves the account pages.
 type Handlers struct {
 	auth        *auth.Service
+	workspace   *workspacedb.Store
 	hasProvider func(context.Context) (bool, error)
 	models      func(context.Context, account.Role) ([]ui.Option, error)
 }
 
 // New makes the handlers. hasProvider decides where set-up leads; models lists a role's choices for a
 // default model, other than Auto.
-func New(service *auth.Service, hasProvider func(context.Context) (bool, error), models func(context.Context, account.Role) ([]ui.Option, error)) *Handlers {
-	return &Handlers{auth: service, hasProvider: hasProvider, models: models}
+func New(service *auth.Service, workspace *workspacedb.Store, hasProvider func(context.Context) (bool, error), models func(context.Context, account.Role) ([]ui.Option, error)) *Handlers {
+	return &Handlers{auth: service, workspace: workspace, hasProvider: hasProvider, models: models}
 }
 
 // Mount adds the routes, each with its guard, to the router of the sub-path.
@@ -39,6 +41,7 @@ func (h *Handlers) Mount(root fiber.Router) {
 	settings := root.Group("/settings", web.SignedIn)
 	settings.Get("", h.showSettings)
 	settings.Post("", h.saveSettings)
+	settings.Post("/instructions", h.saveInstructions)
 	settings.Post("/password", h.changePassword)
 	settings.Post("/tokens", h.createToken)
 	settings.Post("/tokens/:id/revoke", h.revokeToken)

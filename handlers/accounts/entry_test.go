@@ -10,6 +10,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"glassbox/db/dbtest"
+	"glassbox/db/workspacedb"
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/web"
 	"glassbox/handlers/webtest"
@@ -23,7 +24,7 @@ func serve(t *testing.T) *webtest.Server { return serveWith(t, false) }
 
 func serveWith(t *testing.T, hasProvider bool) *webtest.Server {
 	return webtest.Serve(t, dbtest.New(t), func(s *webtest.Server, root fiber.Router) {
-		accounts.New(s.Auth,
+		accounts.New(s.Auth, workspacedb.New(s.DB),
 			func(context.Context) (bool, error) { return hasProvider, nil },
 			func(context.Context, account.Role) ([]ui.Option, error) {
 				return []ui.Option{{Value: "local/tiny", Label: "tiny"}}, nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/handlers/kinds"
 	"glassbox/handlers/web"
 	"glassbox/internal/account"
 	"glassbox/internal/problem"
@@ -25,6 +26,11 @@ func (h *Handlers) renderSettings(c *fiber.Ctx, status int, page accountview.Set
 	}
 	if !offers(page.Models, page.Profile.DefaultModel) {
 		page.Profile.DefaultModel = ""
+	}
+	if page.InstructionsFault.Message == "" {
+		if page.Instructions, err = h.workspace.Instructions(c.UserContext(), web.User(c).ID); err != nil {
+			return err
+		}
 	}
 	if page.Tokens, err = h.auth.Tokens(c.UserContext(), web.User(c).ID); err != nil {
 		return err
@@ -65,6 +71,19 @@ func (h *Handlers) saveProfile(c *fiber.Ctx, profile account.User) error {
 		return problem.Invalid("default_model", "That model is not available. Choose another.")
 	}
 	return h.auth.SaveSettings(c.UserContext(), profile)
+}
+
+func (h *Handlers) saveInstructions(c *fiber.Ctx) error {
+	text := kinds.Text(c, "instructions")
+	err := h.workspace.SaveInstructions(c.UserContext(), web.User(c).ID, text)
+	if fault, status, ok := web.Fault(err); ok {
+		return h.renderSettings(c, status, accountview.SettingsPage{Instructions: text, InstructionsFault: fault})
+	}
+	if err != nil {
+		return err
+	}
+	web.Flash(c, "Your instructions are saved.")
+	return web.Redirect(c, "/settings")
 }
 
 func (h *Handlers) changePassword(c *fiber.Ctx) error {

@@ -66,3 +66,19 @@ func TestTokens(t *testing.T) {
 	page.Submit("Revoke script").Want(200, "is revoked", "You have no tokens")
 	script.Get("/v1/me").Want(401)
 }
+
+func TestOwnInstructions(t *testing.T) {
+	s := serve(t)
+	ada, bob := s.SignedIn(s.AddUser("ada", account.Member)), s.SignedIn(s.AddUser("bob", account.Member))
+	page := ada.Get("/settings").Submit("Save instructions", "instructions", "Be brief.\r\n</textarea>").Want(200, "Your instructions are saved.")
+	long := strings.Repeat("é", 20001)
+	if page.Submit("Save instructions", "instructions", long).WantInvalid("instructions", "up to 20000").Value("instructions") != long {
+		t.Error("refused instructions did not come back")
+	}
+	if got := ada.Get("/settings").Value("instructions"); got != "Be brief.\n</textarea>" {
+		t.Errorf("the stored instructions are %q", got)
+	}
+	if got := bob.Get("/settings").Value("instructions"); got != "" {
+		t.Errorf("someone else has the instructions %q", got)
+	}
+}

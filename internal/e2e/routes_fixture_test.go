@@ -100,6 +100,7 @@ func newWalkFixture(t *testing.T) *walkFixture {
 	f.addSpareToken()
 	f.values["import"] = "01900000-0000-7000-8000-000000000001"
 	f.server.ExecSQL(`INSERT INTO imports (id, owner_id, file_name, state) VALUES ($1, $2, $3, 'queued')`, f.values["import"], f.values["owner"], markerPrefix+".zip")
+	f.addWorkspace()
 	f.ownerAPI = f.server.Client(f.clients[asOwner].bearer)
 	f.chat = f.newSecretChat()
 	return f
@@ -144,6 +145,15 @@ func (f *walkFixture) addSpareToken() {
 	_, credential, err := f.people.Bearer(f.t.Context(), secret)
 	mustSucceed(f.t, err)
 	f.values["token"] = credential.TokenID
+}
+
+// addWorkspace gives the owner a private {project}, {assistant} and {prompt}.
+func (f *walkFixture) addWorkspace() {
+	const id = "01900000-0000-7000-8000-000000000002"
+	f.values["project"], f.values["assistant"], f.values["prompt"] = id, id, id
+	for _, table := range []string{"projects (id, owner_id, name, tools, instructions)", "assistants (id, owner_id, name, handle, instructions)", "prompts (id, owner_id, name, shortcut, text)"} {
+		f.server.ExecSQL(`INSERT INTO `+table+` VALUES ($1, $2, 'Kept', 'kept', $3)`, id, f.values["owner"], markerPrefix+"instructions")
+	}
 }
 
 func (f *walkFixture) newSecretChat() secretChat {
