@@ -23,6 +23,7 @@ import (
 	"glassbox/db/demodb"
 	"glassbox/db/gatewaydb"
 	"glassbox/db/settingsdb"
+	"glassbox/db/toolsdb"
 	"glassbox/db/transferdb"
 	"glassbox/db/workspacedb"
 	"glassbox/handlers"
@@ -36,6 +37,7 @@ import (
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/direct"
 	"glassbox/handlers/files"
+	"glassbox/handlers/mcpservers"
 	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
@@ -59,6 +61,7 @@ import (
 	"glassbox/internal/secret"
 	"glassbox/internal/tools"
 	artifacttool "glassbox/internal/tools/artifacts"
+	"glassbox/internal/tools/mcpclient"
 	"glassbox/internal/transfer"
 	"glassbox/internal/turn"
 	"glassbox/internal/webhook"
@@ -219,6 +222,7 @@ type engine struct {
 	renders   *stream.Renders
 	workspace *workspacedb.Store
 	tools     *tools.Box
+	servers   *tools.Servers
 	// simulations play on the About page.
 	simulations *about.Simulations
 	settings    *settingsdb.Store
@@ -265,7 +269,9 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
 	queue.Chore("tidy the search index", 15*time.Second, e.store.TidyIndex)
 	queue.Chore("prune uploads", time.Hour, e.store.PruneUploads)
-	e.workspace, e.tools = workspacedb.New(database.DB), tools.NewBox(artifacttool.Builtin())
+	sessions := mcpclient.NewPool(mcpclient.DefaultLimits(), log)
+	e.servers = tools.NewServers(toolsdb.New(database.DB), box, settings.MCPCommands, sessions)
+	e.workspace, e.tools = workspacedb.New(database.DB), tools.NewBox(artifacttool.Builtin()).WithServers(e.servers)
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, e.workspace, e.tools, log)
@@ -276,6 +282,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 		writer.Run,
 		presence.Run,
 		queue.Run,
+		sessions.Run,
 		site.Contact.Run,
 		func(ctx context.Context) { e.runner.RenewLeases(ctx, reserved) },
 		func(ctx context.Context) { e.runner.Sweep(ctx, site.Contact) },
@@ -320,6 +327,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Relay: turn.NewRelay(e.runner, e.models.store, setup.StuckAfter()), SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
 		Search: search.Handlers{Chats: e.store, Kinds: organising.Listers()}, Workspace: organising,
+		Tools:  mcpservers.Handlers{Servers: e.servers},
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,

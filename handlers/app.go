@@ -14,6 +14,7 @@ import (
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/direct"
+	"glassbox/handlers/mcpservers"
 	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
@@ -38,6 +39,7 @@ type Areas struct {
 	Direct    direct.Handlers
 	Search    search.Handlers
 	Workspace workspace.Handlers
+	Tools     mcpservers.Handlers
 	Transfer  transfer.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
@@ -59,6 +61,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Direct.Mount(root)
 	a.Search.Mount(root)
 	a.Workspace.Mount(root)
+	a.Tools.Mount(root)
 	a.Transfer.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)

@@ -101,6 +101,10 @@ func newWalkFixture(t *testing.T) *walkFixture {
 	f.values["import"] = "01900000-0000-7000-8000-000000000001"
 	f.server.ExecSQL(`INSERT INTO imports (id, owner_id, file_name, state) VALUES ($1, $2, $3, 'queued')`, f.values["import"], f.values["owner"], markerPrefix+".zip")
 	f.addWorkspace()
+	f.values["server"], f.values["listed"] = "01900000-0000-7000-8000-000000000061", "01900000-0000-7000-8000-000000000062"
+	f.server.ExecSQL(`WITH s AS (INSERT INTO mcp_servers (id, owner_id, url, public) VALUES ($1, $2, $5, false), ($3, $4, $5, true) RETURNING *)
+		INSERT INTO mcp_uses (user_id, server_id, name, url) SELECT owner_id, id, CASE WHEN public THEN 'Listed' ELSE $6 END, url FROM s`,
+		f.values["server"], f.values["owner"], f.values["listed"], f.addUser("lister", account.Member).ID, f.server.URL, markerPrefix+"server")
 	f.ownerAPI = f.server.Client(f.clients[asOwner].bearer)
 	f.chat = f.newSecretChat()
 	return f
