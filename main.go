@@ -309,6 +309,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 	organising := workspace.Handlers{
 		Store: e.workspace, Chats: e.store, Runner: e.runner, Toolsets: e.tools.Toolsets, Models: chats.ModelOptions(catalog), Categories: catalog.Categories,
 	}
+	servers := mcpservers.Handlers{Servers: e.servers}
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, e.workspace, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(setup), ProviderAPI: api.Providers{Setup: setup},
@@ -321,13 +322,14 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
 			Store: e.store, Ledger: e.models.store, Files: attachments, SupervisedByDefault: e.settings.SupervisedByDefault,
+			Workspace: e.workspace, Tools: e.tools,
 		},
 		Direct: direct.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Chats: e.store, Providers: e.models.store,
 			Relay: turn.NewRelay(e.runner, e.models.store, setup.StuckAfter()), SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
-		Search: search.Handlers{Chats: e.store, Kinds: organising.Listers()}, Workspace: organising,
-		Tools:  mcpservers.Handlers{Servers: e.servers},
+		Search: search.Handlers{Chats: e.store, Kinds: append(organising.Listers(), servers.Pages().Items)}, Workspace: organising,
+		Tools: servers,
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,

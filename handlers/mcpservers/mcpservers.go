@@ -24,13 +24,7 @@ type Handlers struct{ Servers *tools.Servers }
 
 // Mount adds the routes.
 func (h Handlers) Mount(root fiber.Router) {
-	kinds.Pages[toolview.Entered]{
-		Kind: toolview.Kind(), List: h.list, Get: h.get, Delete: h.Servers.Remove, Save: h.save, Consequence: consequence,
-		Item: func(e toolview.Entered, _ string) kindview.Item { return toolview.Item(e.Server) },
-		Fields: func(_ *fiber.Ctx, p ui.Page, e toolview.Entered, fault ui.Fault) (templ.Component, error) {
-			return toolview.Fields(p, e, fault), nil
-		},
-	}.Mount(root)
+	h.Pages().Mount(root)
 	const server = toolview.Route + "/:id"
 	root.Get(server, web.SignedIn, h.show)
 	root.Post(server+"/allow", web.SignedIn, h.allow)
@@ -154,4 +148,15 @@ func (h Handlers) remove(c *fiber.Ctx, e toolview.Entered) error {
 	}
 	web.Flash(c, "The server “"+e.Name+"” is removed.")
 	return web.Redirect(c, toolview.Route)
+}
+
+// Pages are the servers as a kind, which search lists too.
+func (h Handlers) Pages() kinds.Pages[toolview.Entered] {
+	return kinds.Pages[toolview.Entered]{
+		Kind: toolview.Kind(), List: h.list, Get: h.get, Delete: h.Servers.Remove, Save: h.save, Consequence: consequence,
+		Item: func(e toolview.Entered, _ string) kindview.Item { return toolview.Item(e.Server) },
+		Fields: func(_ *fiber.Ctx, p ui.Page, e toolview.Entered, fault ui.Fault) (templ.Component, error) {
+			return toolview.Fields(p, e, fault), nil
+		},
+	}
 }

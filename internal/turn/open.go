@@ -35,7 +35,7 @@ func (j *job) open(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, req R
 		change.Supervised = chat.To(req.Supervised)
 		if req.ProjectID != "" || req.AssistantID != "" {
 			change.ProjectID, change.AssistantID = chat.To(chat.Optional(req.ProjectID)), chat.To(chat.Optional(req.AssistantID))
-			change.SupervisedByAssistant = chat.To(j.setup.Assistant.Supervised && j.setup.Assistant.ID == req.AssistantID)
+			change.SupervisedByAssistant = chat.To(j.setup.bound.Supervised)
 		}
 	} else if req.Supervised {
 		if err := supervise(ctx, tx, viewer); err != nil {

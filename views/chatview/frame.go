@@ -78,9 +78,10 @@ func StatusOf(c chat.Conversation) Status {
 			status.Words += ": " + on
 		}
 	case chat.Waiting:
-		if c.WaitingOn == chat.OnOperator {
+		switch c.WaitingOn {
+		case chat.OnOperator:
 			status.Words = "Waiting for " + string(c.HandlerName)
-		} else if c.WaitingOn == chat.OnNobody {
+		case chat.OnNobody:
 			status.Alert, status.Tone = "Your last message has no reply", ui.Info
 		}
 	}
