@@ -46,6 +46,19 @@ func (s *Store) Permission(ctx context.Context, viewer chat.Viewer, id string) (
 	return p, missing(err, "permission request")
 }
 
+// InDoubt lists the tools that must ask again, on whatever branch: those that had started in a reply that a
+// crash interrupted, or were running in one that was stopped, and that the owner has not let run since.
+func (s *Store) InDoubt(ctx context.Context, lease chat.Lease) (tools []string, err error) {
+	err = s.db.SelectContext(ctx, &tools, `
+		SELECT DISTINCT part #>> '{call,key}' FROM messages m, jsonb_path_query(m.parts, '$[*] ? (exists(@.call.key) && exists(@.call.state.started_at))') part
+		WHERE m.conversation_id = $1 AND m.outcome IN ('interrupted', 'stopped')
+			AND (m.outcome = 'interrupted' OR NOT m.parts @> jsonb_build_array(jsonb_build_object('result', jsonb_build_object('call_id', part #> '{call,id}'))))
+			AND NOT EXISTS (SELECT FROM permissions p JOIN messages later ON later.id = p.message_id
+				WHERE p.conversation_id = $1 AND p.tool = part #>> '{call,key}' AND p.decision IN ('once', 'conversation') AND later.position > m.position)`,
+		lease.ConversationID)
+	return tools, db.Translate(err)
+}
+
 // SavePreamble keeps what a leased turn sends ahead of its messages, unless the conversation has it already or is gone.
 func (s *Store) SavePreamble(ctx context.Context, lease chat.Lease, digest, preamble string) error {
 	_, err := s.db.ExecContext(ctx, `INSERT INTO preambles SELECT id, $2, $3 FROM conversations WHERE id = $1 FOR KEY SHARE

@@ -72,5 +72,6 @@ CREATE TABLE permissions (
     deadline        timestamptz NOT NULL,
     decision        text CHECK (decision IN ('once', 'conversation', 'deny', 'expired'))
 );
+CREATE INDEX messages_cut_off ON messages (conversation_id) WHERE outcome IN ('interrupted', 'stopped');
 CREATE INDEX permissions_by_message ON permissions (message_id);
 CREATE INDEX permissions_by_conversation ON permissions (conversation_id, tool);

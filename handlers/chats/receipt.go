@@ -27,6 +27,10 @@ func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationI
 	if err != nil {
 		return receipt, err
 	}
+	if sent := receipt.Reply.Sent; !viewer.Owns(branch.Conversation) && sent != nil && sent.Preamble != "" && len(given.Messages) > 0 && given.Messages[0].Role == "system" {
+		// Supervision opens this conversation, not what its owner has written for all of theirs.
+		given.Messages[0].Text = "Only the owner sees the system prompt."
+	}
 	receipt.Context, receipt.Offered, receipt.Exact = given.Messages, given.Tools, given.Exact
 	receipt.Requests, err = h.Ledger.ReplyRequests(ctx, branch.Conversation.ID, messageID)
 	return receipt, err

@@ -36,6 +36,7 @@ const (
 	OnRetry      Wait = "retry"
 	OnSummary    Wait = "summary"
 	OnTool       Wait = "tool"
+	OnServers    Wait = "tool_servers"
 	OnApproval   Wait = "approval"
 	// OnOperator and OnNobody are an idle conversation's: a person has taken over and owes an answer, or has handed back without one.
 	OnOperator Wait = "operator"

@@ -12,6 +12,8 @@ type ToolCall struct {
 	// Name is what the model calls the tool, and Label what a person does, if that differs.
 	Name  string `json:"name"`
 	Label string `json:"label,omitempty"`
+	// Key identifies the tool across turns, if it is one that Glassbox runs.
+	Key string `json:"key,omitempty"`
 	// Arguments are JSON text, or whatever an imported call had.
 	Arguments string `json:"arguments"`
 	// State is how far it has got. It is nil for a call that Glassbox has not taken up.
@@ -42,7 +44,7 @@ type CallState struct {
 	// Permission is the id of the request that it asked by, if it did. That counts as denied at Deadline.
 	Permission string    `json:"permission_id,omitempty"`
 	Deadline   time.Time `json:"deadline,omitzero"`
-	// Warned says that the deadline is near, and Again that it asks because a crash may have cut off the same call.
+	// Warned says that the deadline is near, and Again that it asks because an earlier call of the tool was cut off.
 	Warned bool `json:"warned,omitempty"`
 	Again  bool `json:"again,omitempty"`
 }

@@ -21,8 +21,9 @@ const (
 	maxSteps    = 16
 	callsAtOnce = 16
 	// A result is cut to maxResultTokens, or to a share of the window that its step's calls divide.
-	maxResultTokens = 25_000
-	resultsShare    = 30
+	maxResultTokens   = 25_000
+	leastResultTokens = 64
+	resultsShare      = 30
 	// A chatty tool's progress is shown this often, and this much of it.
 	progressEvery = 250 * time.Millisecond
 	progressRunes = 200
@@ -57,7 +58,7 @@ func (a *asker) addCalls(answer gateway.Answer, past past) (calls []*chat.ToolCa
 			call.ID = fmt.Sprint("call_", n)
 		}
 		if tool := a.tool(call); tool != nil {
-			call.Label = tool.Label
+			call.Label, call.Key = tool.Label, tool.Key
 		}
 		used[call.ID], calls = true, append(calls, call)
 		a.addPart(chat.Part{Kind: chat.ToolCallPart, Call: call})
@@ -73,10 +74,14 @@ func (a *asker) tool(call *chat.ToolCall) *tools.Tool {
 }
 
 // runCalls runs a step's calls side by side, and returns once each has its result or the turn has ended.
-func (a *asker) runCalls(ctx context.Context, calls []*chat.ToolCall) error {
+func (a *asker) runCalls(ctx context.Context, calls []*chat.ToolCall, past past) error {
 	c := caller{asker: a, resultTokens: maxResultTokens, slots: make(chan struct{}, callsAtOnce), busy: map[*chat.ToolCall]chat.Phase{}, calls: calls}
 	if window := a.route.Model.ContextWindow; window > 0 {
-		c.resultTokens = min(maxResultTokens, max(smallestWindow, window*resultsShare/100/len(calls)))
+		// No compaction touches a reply's own steps, so each takes at most half of what they have left.
+		own := past.latest()
+		own.preamble = past.preamble
+		share := min(window*resultsShare/100, (a.room(window)-window*summaryShare/100-own.tokens())/2)
+		c.resultTokens = min(maxResultTokens, max(leastResultTokens, share/len(calls)))
 	}
 	// No tool runs before the log says that it was called.
 	if err := a.pen.Flush(ctx); err != nil {
@@ -98,7 +103,8 @@ func (c *caller) run(ctx context.Context, call *chat.ToolCall) error {
 		return nil
 	}
 	state := chat.CallState{CallID: call.ID, Phase: chat.Running}
-	if again := !tool.Harmless && slices.Contains(c.job.setup.crashed, call.Name); tool.Asks || again {
+	// "Always allowed" is not lent to someone else's instructions.
+	if again := slices.Contains(c.job.inDoubt, tool.Key); tool.Asks || !tool.Harmless && (again || c.job.setup.borrowed()) {
 		permission, err := c.permit(ctx, call, tool.Key, again)
 		switch state.Permission = permission.ID; {
 		case err != nil:

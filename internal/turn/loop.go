@@ -9,8 +9,20 @@ import (
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
+	"glassbox/internal/live"
 	"glassbox/internal/provider"
 )
+
+// openTools says in the status what it waits on, since a dead server takes seconds to give up on.
+func (r *Runner) openTools(ctx context.Context, j *job, pen *live.Pen) error {
+	pen.Write(chat.Update(chat.Change{WaitingOn: chat.To(chat.OnServers)}))
+	defer pen.Write(chat.Update(chat.Change{WaitingOn: chat.To(chat.OnFirstToken)}))
+	j.tools = r.box.Open(ctx, j.lease.OwnerID, j.setup.kit())
+	return db.Persist(ctx, func() (err error) {
+		j.inDoubt, err = r.store.InDoubt(ctx, j.lease)
+		return err
+	})
+}
 
 // loop asks one model, runs the tools that it calls, and asks again, until it answers without a call.
 func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc) (answer gateway.Answer, err error) {
@@ -30,7 +42,8 @@ func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc) (answe
 			return answer, err
 		}
 		a.endProse()
-		if err := a.runCalls(ctx, a.addCalls(answer, past)); err != nil {
+		calls := a.addCalls(answer, past)
+		if err := a.runCalls(ctx, calls, before.withSteps(a.reply.Message, a.parts)); err != nil {
 			return answer, err
 		}
 		if step == maxSteps {

@@ -22,6 +22,7 @@ import (
 	"glassbox/internal/gateway"
 	"glassbox/internal/live"
 	"glassbox/internal/problem"
+	"glassbox/internal/provider"
 	"glassbox/internal/scripted"
 	"glassbox/internal/secret"
 	"glassbox/internal/tools"
@@ -33,13 +34,15 @@ func TestMain(m *testing.M) { dbtest.Main(m) }
 type rig struct {
 	*testing.T
 	*Runner
-	db       *db.DB
-	provider *scripted.Provider
-	owner    chat.Viewer
-	id       string
+	db          *db.DB
+	provider    *scripted.Provider
+	providerURL string
+	owner       chat.Viewer
+	id          string
 }
 
 // callsThenAnswer makes the calls that the person's message names, and then repeats their results.
+// A conversation that starts with "again" never stops calling.
 func callsThenAnswer(r scripted.Request) scripted.Reply {
 	var steps []scripted.Step
 	var results []string
@@ -49,10 +52,14 @@ func callsThenAnswer(r scripted.Request) scripted.Reply {
 		}
 		results = append([]string{message.Text}, results...)
 	}
-	if r.IsTitle() || len(r.Tools) == 0 || len(results) > 0 && !slices.Contains(results, "again") {
+	if r.IsTitle() || len(r.Tools) == 0 || len(results) > 0 && r.Messages[0].Text != "again" {
 		return scripted.Say("Got " + strings.Join(results, "+"))
 	}
-	for i, name := range strings.Fields(r.Last()) {
+	names := r.Last()
+	if len(results) > 0 {
+		names = "again"
+	}
+	for i, name := range strings.Fields(names) {
 		steps = append(steps, scripted.ToolCall(fmt.Sprint("c", i), name, `{"n":1}`))
 	}
 	return scripted.Stream(slices.Concat([]scripted.Step{scripted.Text("Looking.")}, steps, []scripted.Step{scripted.Finish("tool_calls"), scripted.Usage(1, 2)})...)
@@ -63,9 +70,10 @@ func newRig(t *testing.T, offered ...tools.Tool) *rig {
 	r := &rig{T: t, db: dbtest.New(t), provider: scripted.New(callsThenAnswer)}
 	server := httptest.NewServer(r.provider)
 	t.Cleanup(server.Close)
+	r.providerURL = server.URL + "/v1"
 	r.ok(r.db.Get(&r.owner.ID, `INSERT INTO users (email, name, role) VALUES ('m@example.com', 'M', 'member') RETURNING id`))
 	log, models, store := slog.New(slog.DiscardHandler), gatewaydb.New(r.db), chatdb.New(r.db)
-	catalog, err := gateway.NewCatalog(models, secret.NewBox(strings.Repeat("k", 32)), gateway.Environment{ProviderURL: server.URL + "/v1", Model: "m", StuckAfter: time.Second})
+	catalog, err := gateway.NewCatalog(models, secret.NewBox(strings.Repeat("k", 32)), gateway.Environment{ProviderURL: r.providerURL, Model: "m", StuckAfter: time.Second})
 	r.ok(err)
 	hub := live.NewHub(store)
 	writer := live.NewWriter(store, hub)
@@ -253,7 +261,40 @@ func TestStopCancelsACallAndACrashMakesItAsk(t *testing.T) {
 	r.ok(r.Stop(t.Context(), r.owner, r.id))
 	<-cancelled
 
-	r.exec(`UPDATE messages SET outcome = 'interrupted' WHERE role = 'assistant'`)
 	r.start(Request{Action: Regenerate, Target: r.reply().ID})
-	r.same("a retry after a crash asks again", r.asking(1)[0].Again, true)
+	r.same("a retry of a call that was cut off asks again", r.asking(1)[0].Again, true)
+}
+
+func TestAnAllowedToolAsksOnceAfterACrashAndForAnotherPersonsAssistant(t *testing.T) {
+	r := newRig(t, giving("pay", "paid"))
+	r.send("pay")
+	r.reply()
+	r.exec(`UPDATE messages SET outcome = 'interrupted' WHERE role = 'assistant'`)
+	r.send("pay")
+	r.decide(r.asking(1)[0], chat.AllowOnce)
+	r.reply()
+	r.send("pay")
+	r.same("once let run again", r.reply().Text(), "Looking.\n\nGot paid")
+
+	r.exec(`WITH author AS (INSERT INTO users (email, name, role) VALUES ('a@example.com', 'A', 'member') RETURNING id)
+		INSERT INTO assistants (owner_id, name, handle, tools, shared) SELECT id, 'Theirs', 'theirs', 'test', true FROM author`)
+	r.start(Request{Action: Send, Text: "@theirs pay"})
+	r.same("it asks as if for the first time", r.asking(1)[0].Again, false)
+}
+
+func TestResultsShrinkAsTheWindowFills(t *testing.T) {
+	r := newRig(t, giving("again", strings.Repeat("word ", 10_000)))
+	r.exec(`WITH p AS (INSERT INTO providers (name, preset, base_url) VALUES ('small', 'other', $1))
+		INSERT INTO models (provider, id, context_window) VALUES ('small', 'm', 8000)`, r.providerURL)
+	r.start(Request{Action: Send, Text: "again", Tools: "test", Model: provider.Ref{Provider: "small", Model: "m"}})
+	r.same("calls before the step limit", len(r.reply().Calls()), maxSteps)
+	for _, request := range r.provider.Requests() {
+		words := 0
+		for _, message := range request.Messages {
+			words += len(strings.Fields(message.Text))
+		}
+		if words > 8000 {
+			t.Fatalf("a request held %d words", words)
+		}
+	}
 }

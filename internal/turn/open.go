@@ -45,7 +45,7 @@ func (j *job) open(ctx context.Context, tx *chatdb.Tx, viewer chat.Viewer, req R
 	if req.KeepTools.Set && req.KeepTools.Value != tx.Conversation.Tools {
 		change.Tools = req.KeepTools
 	}
-	// The message keeps all that was picked, for when it is asked again.
+	// The message keeps what was picked for it, for when it is asked again.
 	req.Tools = j.setup.picked
 	atLeaf := req.Target == "" || req.Target == string(tx.Conversation.CurrentLeafID)
 	parent, err := place(ctx, tx, req)

@@ -26,8 +26,9 @@ type job struct {
 	replies []*reply
 	tokenID string
 	setup   setup
-	// tools are open while the turn runs.
-	tools tools.Open
+	// tools are open while the turn runs. Those with a key in inDoubt ask, whatever was allowed before.
+	inDoubt []string
+	tools   tools.Open
 	// sent is another application's request, if the turn answers one.
 	sent *completion.Request
 	// history leads to the replies. It is nil until it has been read.
@@ -72,18 +73,18 @@ func (r *Runner) run(j job) {
 	defer r.release(j.lease)
 	defer cancel(nil)
 
-	historyErr := db.Persist(ctx, func() (err error) {
+	readyErr := db.Persist(ctx, func() (err error) {
 		if j.history == nil {
 			j.history, err = r.store.Context(ctx, j.lease, string(j.replies[0].ParentID))
 		}
 		return err
 	})
-	if kit := j.setup.kit(); kit != "" && j.sent == nil {
-		if j.tools = r.box.Open(ctx, j.lease.OwnerID, kit); j.tools.Close != nil {
+	pen := r.writer.Pen(j.lease, cancel)
+	if readyErr == nil && j.sent == nil && j.setup.kit() != "" {
+		if readyErr = r.openTools(ctx, &j, pen); j.tools.Close != nil {
 			defer j.tools.Close()
 		}
 	}
-	pen := r.writer.Pen(j.lease, cancel)
 	voices := newChorus(len(j.replies), func(frame chat.Frame) { pen.Write(frame) }, func(stuck bool) error {
 		return r.publish(r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) error {
 			tx.SetConcerns(func(c *chat.Concerns) { c.Stuck = stuck })
@@ -95,7 +96,7 @@ func (r *Runner) run(j job) {
 	for i, reply := range j.replies {
 		replies.Go(func() {
 			defer r.contain(j.lease, cancel)
-			answer, err := gateway.Answer{}, historyErr
+			answer, err := gateway.Answer{}, readyErr
 			if err == nil {
 				a := asker{runner: r, job: &j, reply: reply, pen: pen, pulse: voices.pulse(i, reply.plan.Routes[0].Model)}
 				answer, err = a.ask(ctx)

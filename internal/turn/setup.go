@@ -15,15 +15,18 @@ import (
 type setup struct {
 	workspace.Setting
 	ownerID, category string
-	// picked are the toolsets of the person's message. The project and the assistant add theirs.
-	picked chat.Kit
-	// crashed names the tools that the reply being retried had called when its server went down.
-	crashed []string
+	// picked are the toolsets of the person's message, and kept those of the conversation. The project and the assistant add theirs.
+	picked, kept chat.Kit
 	// bound is the assistant that a new conversation starts with, even if its first message calls another.
 	bound workspace.Assistant
 }
 
-func (s setup) kit() chat.Kit { return chat.KitOf(s.picked, s.Project.Tools, s.Assistant.Tools) }
+func (s setup) kit() chat.Kit {
+	return chat.KitOf(s.picked, s.kept, s.Project.Tools, s.Assistant.Tools)
+}
+
+// borrowed reports whether someone else writes the assistant's instructions.
+func (s setup) borrowed() bool { return s.Assistant.ID != "" && s.Assistant.OwnerID != s.ownerID }
 
 func (s setup) persona() *chat.Persona {
 	if s.Assistant.ID == "" {
@@ -44,9 +47,9 @@ func (r *Runner) setUp(ctx context.Context, viewer chat.Viewer, req Request) (s 
 			return s, err
 		}
 	}
-	s.ownerID, s.picked = c.OwnerID, chat.KitOf(req.Tools, c.Tools)
+	s.ownerID, s.picked, s.kept = c.OwnerID, req.Tools, c.Tools
 	if req.KeepTools.Set {
-		s.picked = chat.KitOf(req.Tools, req.KeepTools.Value)
+		s.kept = req.KeepTools.Value
 	}
 	text := req.Text
 	if target := cmp.Or(req.Target, string(c.CurrentLeafID)); req.Action != Send && target != "" {
@@ -54,7 +57,7 @@ func (r *Runner) setUp(ctx context.Context, viewer chat.Viewer, req Request) (s 
 		if err != nil {
 			return s, err
 		}
-		s.picked, s.crashed = chat.KitOf(s.picked, exchange[0].Tools), crashedCalls(exchange)
+		s.picked = chat.KitOf(s.picked, exchange[0].Tools)
 		if req.Action != Edit {
 			text = exchange[0].Text()
 		}
@@ -110,21 +113,4 @@ func (r *Runner) category(ctx context.Context, asked, assistants, last string) (
 		}
 	}
 	return provider.Categories()[0], err
-}
-
-// crashedCalls names the tools that replies had called when their server went down, since the person's last message but one.
-func crashedCalls(path []*chat.Message) (names []string) {
-	asked := 0
-	for _, message := range slices.Backward(path) {
-		if message.Role == chat.User {
-			if asked++; asked == 2 {
-				break
-			}
-		} else if message.Outcome == chat.Interrupted {
-			for _, call := range message.Calls() {
-				names = append(names, call.Name)
-			}
-		}
-	}
-	return names
 }

@@ -102,6 +102,8 @@ func WaitWords(c chat.Conversation) string {
 		return "reasoning"
 	case chat.OnSummary:
 		return "summarising earlier messages"
+	case chat.OnServers:
+		return "getting its tools ready"
 	case chat.OnTool:
 		return "running " + cmp.Or(c.Tool, "a tool")
 	case chat.OnApproval:
