@@ -61,7 +61,7 @@ func readDelimited(name string, data []byte) (Document, error) {
 		return Document{}, err
 	}
 	d.note(table.Note)
-	d.add(Section{Text: lines.String()})
+	d.add(Section{Format: CSV, Text: lines.String()})
 	if extension(name) == ".tsv" {
 		return d.document("text/tab-separated-values"), nil
 	}

@@ -1,5 +1,5 @@
 // Package document turns an uploaded file into what a model can take: an image, or text in sections.
-// A file's content decides its format; its name only tells tables from other text.
+// A file's content decides its format; its name only tells tables, Markdown and HTML from other text.
 package document
 
 import (
@@ -30,12 +30,26 @@ type Document struct {
 	Width, Height int
 }
 
-// Section is a page of a PDF, a sheet of a workbook or the whole of a text file.
+// Format says how a section's text carries its structure.
+type Format string
+
+// The formats of text.
+const (
+	// Plain has only lines and paragraphs, so a # in it starts no heading.
+	Plain Format = ""
+	// Markdown has headings, lists, fenced code and tables. Word documents and web pages are given in it.
+	Markdown Format = "markdown"
+	// CSV has rows of cells that commas separate.
+	CSV Format = "csv"
+)
+
+// Section is a page of a PDF, a sheet of a workbook or the whole of any other file.
 type Section struct {
 	// Page counts from 1, and is 0 where the format has no pages.
 	Page int
 	// Heading is a sheet's name.
 	Heading string
+	Format  Format
 	Text    string
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxText is the most text, in bytes, that is kept of one file.
+	// MaxText is the most text, in bytes, that Read keeps of one file.
 	MaxText = 10 << 20
 	// MaxRows is the most rows that a table, or all of a workbook's sheets together, may fill.
 	MaxRows = 200_000
@@ -33,9 +33,25 @@ func NewReader() *Reader {
 	return &Reader{pdfs: newPDFEngine(), workbooks: make(chan struct{}, 2), timeLimit: time.Minute}
 }
 
-// Read reads one file, whose size the caller has bounded. A fault of the file is a problem.BadRequest
-// or problem.TooLarge whose message names the file. If ctx ends first, the error is ctx's.
+// Options say how much of a file is read, and as what.
+type Options struct {
+	// MaxText is the most text to keep, in bytes. Zero means the constant MaxText. Decoding can treble
+	// the size of a text file, so three times the largest file admits the whole of any.
+	MaxText int
+	// Whole refuses a file that has more text, which is otherwise cut with a note.
+	Whole bool
+	// Prose gives a web page as what a visitor reads, and not as its source.
+	Prose bool
+}
+
+// Read reads one file as an attachment: HTML stays source, and text past MaxText is cut.
 func (r *Reader) Read(ctx context.Context, name string, data []byte) (Document, error) {
+	return r.ReadWith(ctx, name, data, Options{})
+}
+
+// ReadWith reads one file, whose size the caller has bounded. A fault of the file is a problem.BadRequest
+// or problem.TooLarge whose message names the file. If ctx ends first, the error is ctx's.
+func (r *Reader) ReadWith(ctx context.Context, name string, data []byte, options Options) (Document, error) {
 	doc, err := r.read(ctx, name, data)
 	switch {
 	case err == nil:

@@ -86,7 +86,7 @@ func readWorkbook(ctx context.Context, name string, archive *zip.Reader, data []
 		if visible, _ := book.GetSheetVisible(sheet); !visible && text != "" {
 			hidden = append(hidden, sheet)
 		}
-		if d.add(Section{Heading: sheet, Text: text}); d.cut {
+		if d.add(Section{Heading: sheet, Format: CSV, Text: text}); d.cut {
 			break
 		}
 	}
