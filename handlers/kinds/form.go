@@ -19,9 +19,14 @@ func Text(c *fiber.Ctx, field string) string {
 // Ticked reads a checkbox.
 func Ticked(c *fiber.Ctx, field string) bool { return c.FormValue(field) != "" }
 
-// Picked reads kindview.Toolsets. It keeps only the toolsets on offer.
+// Picked reads a form's kindview.Kit. It keeps only the toolsets on offer.
 func Picked(c *fiber.Ctx, offered []tools.Toolset) chat.Kit {
-	posted := c.Request().PostArgs().PeekMulti(kindview.ToolsField)
+	return PickedIn(c, kindview.ToolsField, offered)
+}
+
+// PickedIn is Picked for a kit with a name of its own.
+func PickedIn(c *fiber.Ctx, field string, offered []tools.Toolset) chat.Kit {
+	posted := c.Request().PostArgs().PeekMulti(field)
 	var keys []string
 	for _, set := range offered {
 		if slices.ContainsFunc(posted, func(key []byte) bool { return string(key) == set.Key }) {

@@ -6,8 +6,13 @@ import (
 )
 
 // Kit is a set of toolsets, as their keys in order with a space between. A toolset is one MCP server's
-// tools, or a group of built-in ones.
+// tools, a group of built-in ones, or a knowledge base to search.
 type Kit string
+
+const basePrefix = "kb:"
+
+// BaseKey is the key under which a kit holds a knowledge base.
+func BaseKey(id string) string { return basePrefix + id }
 
 // KitOf makes a kit of keys, or of other kits.
 func KitOf[T ~string](keys ...T) Kit {
@@ -24,6 +29,16 @@ func (k Kit) Keys() []string { return strings.Fields(string(k)) }
 
 // Has reports whether it holds a toolset.
 func (k Kit) Has(key string) bool { return slices.Contains(k.Keys(), key) }
+
+// Bases lists the ids of its knowledge bases.
+func (k Kit) Bases() (ids []string) {
+	for _, key := range k.Keys() {
+		if id, isBase := strings.CutPrefix(key, basePrefix); isBase {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
 
 // Persona is the assistant that gave a reply, as it was then.
 type Persona struct {

@@ -9,12 +9,26 @@ import (
 	"glassbox/internal/toolserver"
 )
 
-// Toolset is a group of tools that is picked as one.
+// Toolset is what is picked as one: a group of tools, or a knowledge base.
 type Toolset struct {
 	// Key is what a chat.Kit holds. It has no space in it.
 	Key, Name string
 	// About says in a few words where it comes from, or what it is for.
 	About string
+	// Knowledge says that it is a knowledge base, whose key is a chat.BaseKey.
+	Knowledge bool
+}
+
+// Split parts toolsets into the two sorts, each in its order.
+func Split(sets []Toolset) (tools, bases []Toolset) {
+	for _, set := range sets {
+		if set.Knowledge {
+			bases = append(bases, set)
+		} else {
+			tools = append(tools, set)
+		}
+	}
+	return tools, bases
 }
 
 // Builtin is a toolset that needs no server.
@@ -26,15 +40,23 @@ type Builtin struct {
 // Box knows the toolsets that each person can pick.
 type Box struct {
 	builtins []Builtin
-	// servers is nil in a box of built-in tools alone.
+	// servers and library are nil in a box of built-in tools alone.
 	servers *Servers
+	library Library
 }
 
 // NewBox makes a box.
 func NewBox(builtins ...Builtin) *Box { return &Box{builtins: builtins} }
 
 // WithServers is a box that also has MCP servers.
-func (b *Box) WithServers(servers *Servers) *Box { return &Box{builtins: b.builtins, servers: servers} }
+func (b *Box) WithServers(servers *Servers) *Box {
+	return &Box{builtins: b.builtins, servers: servers, library: b.library}
+}
+
+// WithLibrary is a box that also has knowledge bases.
+func (b *Box) WithLibrary(library Library) *Box {
+	return &Box{builtins: b.builtins, servers: b.servers, library: library}
+}
 
 // known lists the servers that a user has or could add.
 func (b *Box) known(ctx context.Context, userID string) ([]toolserver.Server, error) {
@@ -44,8 +66,18 @@ func (b *Box) known(ctx context.Context, userID string) ([]toolserver.Server, er
 	return b.servers.List(ctx, userID)
 }
 
-// Toolsets lists those that a user can pick, without contacting any server.
-func (b *Box) Toolsets(ctx context.Context, userID string) (sets []Toolset, err error) {
+// Toolsets lists those that a user can pick, knowledge bases last, without contacting any server.
+func (b *Box) Toolsets(ctx context.Context, userID string) ([]Toolset, error) {
+	sets, err := b.groups(ctx, userID)
+	if err != nil {
+		return nil, err
+	}
+	bases, err := b.bases(ctx, userID)
+	return append(sets, bases...), err
+}
+
+// groups lists the toolsets that are not knowledge bases.
+func (b *Box) groups(ctx context.Context, userID string) (sets []Toolset, err error) {
 	for _, builtin := range b.builtins {
 		sets = append(sets, builtin.Toolset)
 	}
@@ -63,7 +95,7 @@ func (b *Box) Named(ctx context.Context, userID string, names []string) (chat.Ki
 	if len(names) == 0 {
 		return "", nil
 	}
-	sets, err := b.Toolsets(ctx, userID)
+	sets, err := b.groups(ctx, userID)
 	if err != nil {
 		return "", err
 	}

@@ -102,7 +102,10 @@ func ProjectFields(p ui.Page, project workspace.Project, sets []tools.Toolset, f
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = kindview.Toolsets(p, "Default tools", "These are on in each of the project's conversations.", sets, project.Tools).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = kindview.Kit(p, kindview.KitField{
+			Tools:     kindview.KitGroup{Label: "Default tools", Hint: "These are on in each of the project's conversations."},
+			Knowledge: kindview.KitGroup{Label: "Knowledge", Hint: "The model can search these in each of the project's conversations."},
+		}, sets, project.Tools).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -163,7 +166,7 @@ func PromptFields(prompt workspace.Prompt, fault ui.Fault) templ.Component {
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(variables(prompt.Text))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/workspaceview/forms.templ`, Line: 47, Col: 42}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/workspaceview/forms.templ`, Line: 50, Col: 42}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -263,7 +266,10 @@ func AssistantFields(p ui.Page, a workspace.Assistant, typed Numbers, offer Offe
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = kindview.Toolsets(p, "Tools", "These are on whenever it answers. "+sharedTools, offer.Toolsets, a.Tools).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = kindview.Kit(p, kindview.KitField{
+			Tools:     kindview.KitGroup{Label: "Tools", Hint: "These are on whenever it answers. " + sharedTools},
+			Knowledge: kindview.KitGroup{Label: "Knowledge", Hint: "It can search these whenever it answers. " + sharedBases},
+		}, offer.Toolsets, a.Tools).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -296,7 +302,7 @@ func AssistantFields(p ui.Page, a workspace.Assistant, typed Numbers, offer Offe
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(supervisedMeans)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/workspaceview/forms.templ`, Line: 85, Col: 104}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/workspaceview/forms.templ`, Line: 91, Col: 104}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {

@@ -43,6 +43,7 @@ var (
 const (
 	supervisedMeans = "Operators can read and take over the chats that are started with a supervised assistant. Each says so before its first message. Only an admin sets this."
 	sharedTools     = "A shared assistant's tools work for someone else only where they have the same toolset themselves."
+	sharedBases     = "A shared assistant's knowledge bases work for someone else only where those are shared too."
 )
 
 // ProjectItem is a project in a list.
@@ -110,16 +111,26 @@ func avatar(a workspace.Assistant) string {
 	return cmp.Or(a.Avatar, strings.ToUpper(fmt.Sprintf("%.1s", a.Name)))
 }
 
-// toolNames words a kit for someone who has the given toolsets. It never names one that is only someone else's.
+// toolNames and baseNames word a kit for someone who has the given toolsets. They never name one that is only someone else's.
 func toolNames(kit chat.Kit, sets []tools.Toolset) string {
+	groups, _ := tools.Split(sets)
+	return kitNames(kit, groups, len(kit.Keys())-len(kit.Bases()), "toolset")
+}
+
+func baseNames(kit chat.Kit, sets []tools.Toolset) string {
+	_, bases := tools.Split(sets)
+	return kitNames(kit, bases, len(kit.Bases()), "knowledge base")
+}
+
+func kitNames(kit chat.Kit, sets []tools.Toolset, picked int, noun string) string {
 	var names []string
 	for _, set := range sets {
 		if kit.Has(set.Key) {
 			names = append(names, set.Name)
 		}
 	}
-	if missing := len(kit.Keys()) - len(names); missing > 0 {
-		names = append(names, ui.Count(missing, "toolset")+" that you don't have")
+	if missing := picked - len(names); missing > 0 {
+		names = append(names, ui.Count(missing, noun)+" that you don't have")
 	}
 	return cmp.Or(strings.Join(names, ", "), "None")
 }
