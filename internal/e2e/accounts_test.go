@@ -45,7 +45,7 @@ func TestSignInAndSettingsByKeyboard(t *testing.T) {
 	tab.Press("Enter", "Tab")
 	tab.WaitFocus(browser.Field("Name"))
 	equal(t, "headings", tab.StartReader().Headings(), []string{
-		"heading, Settings, level 1", "heading, Profile, level 2", "heading, Password, level 2", "heading, API tokens, level 2",
+		"heading, Settings, level 1", "heading, Profile, level 2", "heading, Instructions, level 2", "heading, Password, level 2", "heading, API tokens, level 2",
 	})
 	checkAtBothWidths(t, tab, "settings")
 

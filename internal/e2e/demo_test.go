@@ -54,7 +54,7 @@ func TestDemoRunsBesideARealServerAndLeavesNothing(t *testing.T) {
 	say(tab, "Hello from the reader")
 	tab.WaitTextIn(lastArticle, "Simulated failure.")
 	tab.WaitUntil(`document.title == "Hello from the reader · Glassbox (simulated)"`)
-	tab.Open(demo.URL + "/dashboard?q=reader")
+	tab.Open(demo.URL + "/dashboard?q=Hello+from+the+reader")
 	tab.Follow(browser.CSS(".row a"))
 	tab.Click(browser.Button("Retry"))
 	tab.WaitTextIn(lastArticle, "glassbox serve")
