@@ -21,6 +21,7 @@ func (h Handlers) chat(c *fiber.Ctx) error {
 		ModelHint   string   `json:"model_hint"`
 		Supervised  bool     `json:"supervised"`
 		Servers     []string `json:"mcp_servers"`
+		Bases       []string `json:"knowledgebases"`
 		ProjectID   string   `json:"project_id"`
 		AssistantID string   `json:"assistant_id"`
 		Attachments []string `json:"attachments"`
@@ -33,10 +34,15 @@ func (h Handlers) chat(c *fiber.Ctx) error {
 		Category: body.Category, Hint: body.ModelHint, Supervised: body.Supervised, Attachments: body.Attachments,
 	}
 	req.ProjectID, req.AssistantID = body.ProjectID, body.AssistantID
-	var err error
-	if req.Tools, err = h.Tools.Named(c.UserContext(), web.User(c).ID, body.Servers); err != nil {
+	servers, err := h.Tools.Named(c.UserContext(), web.User(c).ID, body.Servers)
+	if err != nil {
 		return err
 	}
+	bases, err := h.Tools.Knowledge(c.UserContext(), web.User(c).ID, body.Bases)
+	if err != nil {
+		return err
+	}
+	req.Tools = chat.KitOf(servers, bases)
 	return h.streamTurn(c, req)
 }
 

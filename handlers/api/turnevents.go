@@ -32,15 +32,18 @@ type metaEvent struct {
 	Model     chat.Optional    `json:"model"`
 	Usage     *chat.Usage      `json:"usage"`
 	Cost      *decimal.Decimal `json:"cost"`
-	// Notes say what of the attachments the model did not see.
+	// Notes say what of the attachments, tools and knowledge the model did not get.
 	Notes []string `json:"notes,omitempty"`
+	// Sources are what the numbers in brackets cite.
+	Sources []chat.Source `json:"sources,omitempty"`
 }
 
 // turnEvents turns the frames of one reply into the events of POST /v1/chat.
 type turnEvents struct {
 	conversationID, replyID string
 	route                   chat.Route
-	notes                   []string
+	// facts holds the reply, short of its output.
+	facts chat.State
 	// How much of the reply has been sent.
 	textBytes, reasoningBytes, retries, failovers int
 	tools                                         toolEvents
@@ -59,8 +62,8 @@ func (t *turnEvents) addFrames(frames []chat.Frame) {
 		if frame.MessageID != t.replyID || t.ended {
 			continue
 		}
-		if frame.Sent != nil {
-			t.notes = frame.Sent.Notes
+		if !frame.OutputOnly() {
+			t.facts = chat.Apply(t.facts, *frame)
 		}
 		if frame.Retry != nil {
 			t.retry(frame.Retry)
@@ -83,10 +86,7 @@ func (t *turnEvents) addFrames(frames []chat.Frame) {
 
 // catchUp sends what a whole message holds beyond what has been sent.
 func (t *turnEvents) catchUp(reply *chat.Message) {
-	t.route = reply.Route
-	if reply.Sent != nil {
-		t.notes = reply.Sent.Notes
-	}
+	t.route, t.facts = reply.Route, chat.Apply(chat.State{}, chat.Frame{Message: reply})
 	for _, setback := range reply.Setbacks()[t.retries+t.failovers:] {
 		if setback.Retry != nil {
 			t.retry(setback.Retry)
@@ -147,10 +147,14 @@ func (t *turnEvents) end(outcome chat.Outcome, ending chat.Ending) {
 		t.add(event{Type: "incomplete", Text: ending.Reason})
 		t.add(event{Type: "done"})
 	}
-	t.add(metaEvent{
+	meta := metaEvent{
 		Type: "meta", SessionID: t.conversationID, MessageID: chat.Optional(t.replyID), Outcome: outcome,
-		Provider: chat.Optional(t.route.Provider), Model: chat.Optional(t.route.Model), Usage: ending.Usage, Cost: ending.Cost, Notes: t.notes,
-	})
+		Provider: chat.Optional(t.route.Provider), Model: chat.Optional(t.route.Model), Usage: ending.Usage, Cost: ending.Cost,
+	}
+	if reply := t.facts.Message(t.replyID); reply != nil && reply.Sent != nil {
+		meta.Notes, meta.Sources = reply.Sent.Notes, reply.Sources()
+	}
+	t.add(meta)
 }
 
 // leftForOperator is the whole stream of a message that a person, not the AI, will answer.

@@ -18,7 +18,7 @@ func (h Handlers) panel(c *fiber.Ctx, at place) (chatview.Panel, error) {
 	}
 	panel := chatview.Panel{CloseURL: web.Paths(c).To("/c/"+at.id, "leaf", at.view.Leaf, "around", at.view.Around)}
 	if messageID := c.Query("receipt"); messageID != "" {
-		receipt, err := h.receipt(c.UserContext(), owner(c), at.id, messageID)
+		receipt, err := h.receipt(c, owner(c), at.id, messageID)
 		panel.Title, panel.Body = "Receipt", receiptview.Body(receipt)
 		panel.CloseURL += "#" + chatview.ArticleID(messageID)
 		return panel, err

@@ -1,7 +1,6 @@
 package chats
 
 import (
-	"context"
 	"slices"
 
 	"github.com/gofiber/fiber/v2"
@@ -13,7 +12,8 @@ import (
 	"glassbox/views/receiptview"
 )
 
-func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationID, messageID string) (receiptview.Receipt, error) {
+func (h Handlers) receipt(c *fiber.Ctx, viewer chat.Viewer, conversationID, messageID string) (receiptview.Receipt, error) {
+	ctx := c.UserContext()
 	branch, err := h.Source.Snapshot(ctx, viewer, conversationID, chat.View{Leaf: messageID, Upto: true})
 	if err != nil {
 		return receiptview.Receipt{}, err
@@ -22,7 +22,8 @@ func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationI
 	if at < 0 || branch.Messages[at].Role != chat.Assistant {
 		return receiptview.Receipt{}, problem.New(problem.NotFound, "Only a reply from the AI has a receipt.")
 	}
-	receipt := receiptview.Receipt{Reply: branch.Messages[at], Now: chat.Now()}
+	receipt := receiptview.Receipt{Paths: web.Paths(c), Reply: branch.Messages[at], Now: chat.Now()}
+	receipt.Cited = h.Renders.Cited(scope(c), receipt.Reply)
 	given, err := h.Runner.Context(ctx, branch.Conversation, branch.Messages[:at], receipt.Reply)
 	if err != nil {
 		return receipt, err
@@ -39,7 +40,7 @@ func (h Handlers) receipt(ctx context.Context, viewer chat.Viewer, conversationI
 // receiptPage serves everyone who may read the reply.
 func (h Handlers) receiptPage(c *fiber.Ctx) error {
 	id, messageID := c.Params("id"), c.Params("message")
-	receipt, err := h.receipt(c.UserContext(), web.Viewer(c), id, messageID)
+	receipt, err := h.receipt(c, web.Viewer(c), id, messageID)
 	if err != nil {
 		return err
 	}

@@ -27,10 +27,14 @@ type Renders struct {
 type renderKey struct {
 	partID string
 	seq    int64
+	cites  bool
 }
 
 // rendered keeps its source, since ids from a remote backend prove nothing.
-type rendered struct{ source, html string }
+type rendered struct {
+	source, html string
+	cited        []int
+}
 
 // NewRenders makes an empty cache.
 func NewRenders(renderer *markdown.Renderer) *Renders {
@@ -41,10 +45,33 @@ func NewRenders(renderer *markdown.Renderer) *Renders {
 func (r *Renders) Transcript(scope chatview.Scope, branch chat.Branch) []chatview.Message {
 	messages := make([]chatview.Message, len(branch.Messages))
 	for i := range branch.Messages {
-		messages[i] = chatview.MessageAt(scope, branch, i)
-		messages[i].HTML = r.parts(branch.Messages[i])
+		messages[i] = r.message(scope, branch, i)
+		messages[i].HTML = r.parts(scope, branch.Messages[i])
 	}
 	return messages
+}
+
+// message is a branch's message at an index, with all that its footer shows.
+func (r *Renders) message(scope chatview.Scope, branch chat.Branch, index int) chatview.Message {
+	message := chatview.MessageAt(scope, branch, index)
+	if !message.Open() {
+		message.Cited = r.Cited(scope, message.Message)
+	}
+	return message
+}
+
+// Cited is what a reply cites, as its Markdown reads.
+func (r *Renders) Cited(scope chatview.Scope, reply *chat.Message) chatview.Cited {
+	if !scope.Cites(reply) {
+		return chatview.Cited{}
+	}
+	numbers := make([][]int, len(reply.Parts))
+	for i, part := range reply.Parts {
+		if part.Kind == chat.TextPart {
+			numbers[i] = r.part(scope, reply, i).cited
+		}
+	}
+	return chatview.CitedIn(reply, numbers)
 }
 
 // Earlier renders a page's worth of the messages that end at one, for a reader who goes back.
@@ -56,27 +83,33 @@ func (r *Renders) Earlier(ctx context.Context, source ConversationSource, ticket
 }
 
 // parts gives the HTML of each part of a reply. People's messages are plain text and have none.
-func (r *Renders) parts(message *chat.Message) []string {
+func (r *Renders) parts(scope chatview.Scope, message *chat.Message) []string {
 	if message.Role == chat.User {
 		return nil
 	}
 	html := make([]string, len(message.Parts))
 	for i, part := range message.Parts {
-		id := chatview.PartID(message.ID, i)
 		if !part.Prose() {
 			continue
 		} else if message.Open() {
-			stream := r.markdown.Stream(id)
+			stream := r.markdown.Stream(chatview.PartID(message.ID, i))
+			stream.Cite(scope.Sources(message, i))
 			stream.Write(part.Text)
 			html[i] = stream.HTML()
 		} else {
-			html[i] = r.finished(renderKey{id, message.Seq}, part.Text)
+			html[i] = r.part(scope, message, i).html
 		}
 	}
 	return html
 }
 
-func (r *Renders) finished(key renderKey, source string) string {
+// part renders the prose at an index of a reply as a whole.
+func (r *Renders) part(scope chatview.Scope, reply *chat.Message, index int) rendered {
+	key := renderKey{chatview.PartID(reply.ID, index), reply.Seq, scope.Cites(reply)}
+	return r.finished(key, reply.Parts[index].Text, scope.Sources(reply, index))
+}
+
+func (r *Renders) finished(key renderKey, source string, sources markdown.Sources) rendered {
 	r.mu.Lock()
 	known, isRecent := r.recent[key]
 	if !isRecent {
@@ -84,7 +117,8 @@ func (r *Renders) finished(key renderKey, source string) string {
 	}
 	r.mu.Unlock()
 	if known.source != source {
-		known, isRecent = rendered{source, r.markdown.Render(key.partID, source)}, false
+		known.source, isRecent = source, false
+		known.html, known.cited = r.markdown.RenderCited(key.partID, source, sources)
 	}
 	if !isRecent {
 		r.mu.Lock()
@@ -94,5 +128,5 @@ func (r *Renders) finished(key renderKey, source string) string {
 		}
 		r.recent[key] = known
 	}
-	return known.html
+	return known
 }

@@ -61,8 +61,8 @@ func (s *screen) advance(patch *Patch, branch chat.Branch, reshaped bool) {
 			continue
 		}
 		s.feedDrafts(patch, message)
-		if now := chatview.MessageAt(s.scope, branch, i); !now.SameFooter(chatview.MessageAt(s.scope, before, j)) {
-			patch.Replace(chatview.FooterID(message.ID), chatview.Footer(now))
+		if !chatview.MessageAt(s.scope, branch, i).SameFooter(chatview.MessageAt(s.scope, before, j)) {
+			patch.Replace(chatview.FooterID(message.ID), chatview.Footer(s.renders.message(s.scope, branch, i)))
 		}
 	}
 	if leafID(branch) != leafID(before) || kept < len(branch.Messages) {
@@ -138,6 +138,7 @@ func (s *screen) feedDrafts(patch *Patch, message *chat.Message) {
 			drafts = append(drafts, draft{stream: s.renders.markdown.Stream(chatview.PartID(message.ID, i))})
 			patch.swap(swapAppend, chatview.PartsID(message.ID), chatview.Part(message.ID, i, part, ""))
 		}
+		drafts[i].stream.Cite(s.scope.Sources(message, i))
 		if fresh := part.Text[drafts[i].fed:]; fresh != "" {
 			patch.markdown(drafts[i].stream.Write(fresh))
 			drafts[i].fed = len(part.Text)
@@ -179,7 +180,7 @@ func (s *screen) catchUp(patch *Patch, cursor int64) {
 		}
 		if from = s.cut(from); from > 0 {
 			// The message before may have been the leaf, with a footer to match.
-			before := chatview.MessageAt(s.scope, s.shown, from-1)
+			before := s.renders.message(s.scope, s.shown, from-1)
 			patch.Replace(chatview.FooterID(before.ID), chatview.Footer(before))
 		}
 	}
@@ -191,13 +192,13 @@ func (s *screen) catchUp(patch *Patch, cursor int64) {
 func (s *screen) tail(patch *Patch, from int) {
 	var articles []templ.Component
 	for i := from; i < len(s.shown.Messages); i++ {
-		message := chatview.MessageAt(s.scope, s.shown, i)
+		message := s.renders.message(s.scope, s.shown, i)
 		if drafts, streaming := s.drafts[message.ID]; streaming {
 			for _, draft := range drafts {
 				message.HTML = append(message.HTML, draft.html())
 			}
 		} else {
-			message.HTML = s.renders.parts(message.Message)
+			message.HTML = s.renders.parts(s.scope, message.Message)
 		}
 		articles = append(articles, chatview.Article(message))
 	}

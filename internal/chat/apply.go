@@ -110,6 +110,9 @@ func (m *Message) updated(frame *Frame) *Message {
 	if frame.Summary != nil {
 		next.Summary = frame.Summary
 	}
+	if frame.Recalled != nil {
+		next.Recalled = append(slices.Clip(m.Recalled), *frame.Recalled)
+	}
 	if frame.Retry != nil {
 		next.Retries = append(slices.Clip(m.Retries), *frame.Retry)
 	}

@@ -27,6 +27,8 @@ type Frame struct {
 	ReasoningDelta string   `json:"reasoning_delta,omitempty"`
 	Sent           *Sent    `json:"sent,omitempty"`
 	Summary        *Summary `json:"summary,omitempty"`
+	// Recalled comes ahead of the output that cites it.
+	Recalled *Source `json:"recalled,omitempty"`
 	// Part is added to the reply, whole. Output after it starts new parts.
 	Part      *Part      `json:"part,omitempty"`
 	CallState *CallState `json:"call_state,omitempty"`
@@ -65,7 +67,8 @@ func Concerned(concerns Concerns) Frame {
 
 // OutputOnly reports whether the frame does nothing but add output to a reply.
 func (f *Frame) OutputOnly() bool {
-	return f.Type == MessageUpdate && f.Part == nil && f.CallState == nil && f.Failover == nil && f.Sent == nil && f.Summary == nil && f.Retry == nil && f.Outcome == ""
+	return f.Type == MessageUpdate && f.Part == nil && f.CallState == nil && f.Failover == nil && f.Sent == nil && f.Summary == nil &&
+		f.Recalled == nil && f.Retry == nil && f.Outcome == ""
 }
 
 // Reshapes reports whether the frame can change which messages make up a branch.

@@ -61,6 +61,8 @@ type Details struct {
 	Assistant *Persona `json:"assistant,omitempty"`
 	// Compared says that the reply is one of several to the same send.
 	Compared bool `json:"compared,omitempty"`
+	// Recalled are the sources of earlier replies whose numbers it names, so that it can be shown without them.
+	Recalled []Source `json:"recalled,omitempty"`
 	Route
 	Ending
 	Summary      *Summary   `json:"summary,omitempty"`
@@ -96,8 +98,11 @@ type Sent struct {
 	Parts int `json:"parts,omitempty"`
 	// Files is nil where the context has no attachments.
 	Files *Allowance `json:"files,omitempty"`
-	// Notes say what of them, or of the picked tools, the model did not get.
+	// Notes say what of them, or of the picked tools and knowledge, the model did not get.
 	Notes []string `json:"notes,omitempty"`
+	// Cites says that a knowledge base was attached, here or earlier on the branch.
+	Cites    bool      `json:"cites,omitempty"`
+	Excerpts *Excerpts `json:"excerpts,omitempty"`
 }
 
 // Summary stands in for the oldest messages of a path, in the context of the reply that holds it
@@ -195,7 +200,7 @@ func (m *Message) join(kind PartKind) string {
 // BareMessage is a message whose JSON leaves out the fields that derive from its parts.
 type BareMessage Message
 
-// MarshalJSON adds the text and the reasoning.
+// MarshalJSON adds the text, the reasoning and the sources.
 func (m *Message) MarshalJSON() ([]byte, error) {
 	bare := BareMessage(*m)
 	if bare.Parts == nil {
@@ -203,9 +208,10 @@ func (m *Message) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(struct {
 		BareMessage
-		Text      string `json:"text"`
-		Reasoning string `json:"reasoning"`
-	}{bare, m.Text(), m.Reasoning()})
+		Text      string   `json:"text"`
+		Reasoning string   `json:"reasoning"`
+		Sources   []Source `json:"sources,omitempty"`
+	}{bare, m.Text(), m.Reasoning(), m.Sources()})
 }
 
 // Clean replaces what Postgres cannot store, NUL and broken UTF-8, with the replacement character.

@@ -98,6 +98,8 @@ type ToolResult struct {
 	CallID     string     `json:"call_id"`
 	Status     ToolStatus `json:"status"`
 	DurationMS int64      `json:"duration_ms"`
+	// Sources are the passages in its text, if it was a search of knowledge bases.
+	Sources []Source `json:"sources,omitempty"`
 }
 
 // ResultOf finds the part that answers a call.

@@ -96,6 +96,7 @@ func (g *Gateway) Chat(ctx context.Context, call Call, observer Observer) (Answe
 	for attempt := 1; ; attempt++ {
 		result, outcome, err := g.request(ctx, call, attempt, observer)
 		spent.Add(billOf(outcome))
+		putOnTab(ctx, billOf(outcome))
 		answer := Answer{Result: result, Bill: spent, Started: outcome.FirstToken != nil || err == nil, Model: call.Route.Model.Ref}
 		answer.Cost = spent.Total()
 

@@ -24,7 +24,11 @@ const (
 
 // Open gets the tools of a user's kit ready for one turn. A key of something deleted is passed over.
 func (b *Box) Open(ctx context.Context, userID string, kit chat.Kit) (open Open) {
-	others := len(kit.Keys())
+	bases := kit.Bases()
+	if len(bases) > 0 && b.library != nil {
+		open = b.library.Open(ctx, userID, bases)
+	}
+	others := len(kit.Keys()) - len(bases)
 	for _, builtin := range b.builtins {
 		if kit.Has(builtin.Key) {
 			open.Tools, others = append(open.Tools, builtin.Tools...), others-1

@@ -24,6 +24,26 @@ type Tool struct {
 type Result struct {
 	Text   string
 	Failed bool
+	// Passages, best first, take the place of Text if there are any.
+	Passages []Passage
+	// Notes tell the person, under the reply, what the call had to do without.
+	Notes []string
+}
+
+// Origin is the reply that a tool works for. It goes on the ledger's rows of the tool's own requests.
+type Origin struct{ TokenID, ConversationID, MessageID string }
+
+type originKey struct{}
+
+// WithOrigin is the context for a tool's Run.
+func WithOrigin(ctx context.Context, origin Origin) context.Context {
+	return context.WithValue(ctx, originKey{}, origin)
+}
+
+// OriginOf is zero outside a reply.
+func OriginOf(ctx context.Context) Origin {
+	origin, _ := ctx.Value(originKey{}).(Origin)
+	return origin
 }
 
 // Open is the tools of one turn.
@@ -31,6 +51,8 @@ type Open struct {
 	Tools []Tool
 	// Notes say which of the picked toolsets could not be had, and why.
 	Notes []string
+	// Search is nil unless one of the tools searches knowledge bases. It does the same for a model that takes no tools.
+	Search func(ctx context.Context, text string) Result
 	// Close gives back what the tools hold. It may be nil.
 	Close func()
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"glassbox/internal/chat"
+	"glassbox/internal/citation"
 	"glassbox/internal/transfer/formats"
 	"glassbox/internal/transfer/report"
 )
@@ -57,8 +58,32 @@ func (m markdown) message(message *chat.Message, siblings []string) {
 	for _, part := range message.Parts {
 		m.part(part)
 	}
+	m.sources(message)
 	if ending := ending(message); ending != "" {
 		m.block(ending)
+	}
+}
+
+// sources says what the numbers that a reply cites stand for.
+func (m markdown) sources(message *chat.Message) {
+	sources := message.Sources()
+	if len(sources) == 0 {
+		return
+	}
+	cited := map[int]bool{}
+	for found := range citation.In([]byte(message.Text())) {
+		for _, number := range found.Numbers {
+			cited[number] = true
+		}
+	}
+	var list strings.Builder
+	for _, source := range sources {
+		if cited[source.Number] {
+			fmt.Fprintf(&list, "\n- \\[%d\\] %s", source.Number, plain(source.Place()))
+		}
+	}
+	if list.Len() > 0 {
+		m.block("**Sources**\n" + list.String())
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/ledger"
 	"glassbox/internal/live"
+	"glassbox/internal/provider"
 )
 
 // maxReplyBytes ends a model that never stops.
@@ -31,10 +32,11 @@ type asker struct {
 	summary *chat.Summary
 	// written counts the output's bytes, and retries the attempts that failed.
 	written, retries int
-	// earlier is what the requests before the last have cost, those for summaries too.
+	// earlier is what the requests before the last have cost, those for summaries and by tools too.
 	earlier gateway.Bill
 	// allowance is the most that the files may take. Refusals lower it.
 	allowance chat.Allowance
+	sources   sources
 
 	// Where tools are offered, parts are the reply's so far, and text and reasoning those of the step under way.
 	offering        bool
@@ -50,11 +52,14 @@ func (a *asker) ask(ctx context.Context) (gateway.Answer, error) {
 	if a.job.sent != nil {
 		return a.forward(ctx, cancel)
 	}
-	plan := a.reply.plan.Preferring(pastOf(a.job.history, nil).needs()).Preferring(gateway.Needs{Tools: len(a.job.tools.Tools) > 0})
+	if err := a.readSources(ctx); err != nil {
+		return gateway.Answer{}, err
+	}
+	plan := a.reply.plan.Preferring(pastOf(a.job.history, nil).needs()).Preferring(gateway.Needs{Tools: a.job.needsTools()})
 	return a.runner.gateway.Walk(plan, a.failover, func(route gateway.Route) (gateway.Answer, error) {
 		a.route, a.earlier = route, gateway.Bill{}
 		a.pulse.use(route.Model)
-		return a.loop(ctx, cancel)
+		return a.loop(ctx, cancel, route.Model.TakesTools != provider.No && !a.refusedTools())
 	})
 }
 
@@ -74,7 +79,7 @@ func (a *asker) failover(f gateway.Failover) {
 }
 
 // askModel fits the context to one model. What its provider refuses is sent again with less:
-// without its images, with its files cut, or, once, compacted.
+// without its images, with fewer passages, with its files cut, or, once, compacted.
 func (a *asker) askModel(ctx context.Context, cancel context.CancelCauseFunc, whole past, sent chat.Sent) (answer gateway.Answer, err error) {
 	past, err := a.fit(ctx, whole.after(a.summary))
 	for compacted := false; err == nil; {
@@ -84,15 +89,18 @@ func (a *asker) askModel(ctx context.Context, cancel context.CancelCauseFunc, wh
 			break
 		}
 		sent := sent
-		sent.Notes = slices.Concat(sent.Notes, fileNotes(whole, past))
+		sent.Notes = slices.Concat(withNotes(sent.Notes, a.sources.notes...), fileNotes(whole, past))
 		if answer, err = a.send(ctx, cancel, past, sent); err == nil || answer.Started {
 			break
 		}
-		switch files := past.files.tokens(); {
+		switch files, excerpts := past.files.tokens(), past.excerptTokens(); {
 		case past.files.holdImages() && a.refusesImages(err):
 			a.retry(gateway.Retry{Reason: err.Error()})
 			a.allowance.NoImages, err = chat.ImagesRefused, nil
 		case !overflowed(err):
+		case excerpts > files && (compacted || past.onlyLatest() || 2*excerpts > past.words()):
+			a.retry(gateway.Retry{Reason: err.Error()})
+			past.excerpts, err = a.excerpts(excerpts/2), nil
 		case files > 0 && (compacted || past.onlyLatest() || files > past.words()):
 			a.retry(gateway.Retry{Reason: err.Error()})
 			a.cutFiles(past, err)
@@ -131,6 +139,7 @@ func (a *asker) retry(retry gateway.Retry) {
 func (a *asker) send(ctx context.Context, cancel context.CancelCauseFunc, past past, sent chat.Sent) (gateway.Answer, error) {
 	messages := past.prompt()
 	sent.At, sent.Digest, sent.Files, sent.Parts = chat.Now(), digest(messages), past.allowance, len(a.parts)
+	sent.Excerpts = past.excerpts
 	a.update(chat.Frame{Sent: &sent})
 	call := a.job.call(a.reply, ledger.PurposeChat, a.reply.Category, messages)
 	sampling := a.job.setup.Assistant.Sampling
@@ -149,7 +158,7 @@ func (a *asker) observer(ctx context.Context, cancel context.CancelCauseFunc) ga
 			if delta == (llm.Delta{}) {
 				return
 			}
-			if a.offering {
+			if a.recall(delta); a.offering {
 				delta = a.keep(delta)
 			}
 			if a.written += len(delta.Text) + len(delta.Reasoning); a.written > maxReplyBytes {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -73,16 +74,22 @@ func (a *asker) tool(call *chat.ToolCall) *tools.Tool {
 	return nil
 }
 
+// resultsRoom is how many tokens the results of a step may take together.
+func (a *asker) resultsRoom(past past) int {
+	window := a.route.Model.ContextWindow
+	if window == 0 {
+		return math.MaxInt
+	}
+	// No compaction touches a reply's own steps, so each takes at most half of what they have left.
+	own := past.latest()
+	own.preamble = past.preamble
+	return min(window*resultsShare/100, (a.room(window)-window*summaryShare/100-own.tokens())/2)
+}
+
 // runCalls runs a step's calls side by side, and returns once each has its result or the turn has ended.
 func (a *asker) runCalls(ctx context.Context, calls []*chat.ToolCall, past past) error {
-	c := caller{asker: a, resultTokens: maxResultTokens, slots: make(chan struct{}, callsAtOnce), busy: map[*chat.ToolCall]chat.Phase{}, calls: calls}
-	if window := a.route.Model.ContextWindow; window > 0 {
-		// No compaction touches a reply's own steps, so each takes at most half of what they have left.
-		own := past.latest()
-		own.preamble = past.preamble
-		share := min(window*resultsShare/100, (a.room(window)-window*summaryShare/100-own.tokens())/2)
-		c.resultTokens = min(maxResultTokens, max(leastResultTokens, share/len(calls)))
-	}
+	c := caller{asker: a, slots: make(chan struct{}, callsAtOnce), busy: map[*chat.ToolCall]chat.Phase{}, calls: calls}
+	c.resultTokens = min(maxResultTokens, max(leastResultTokens, a.resultsRoom(past)/len(calls)))
 	// No tool runs before the log says that it was called.
 	if err := a.pen.Flush(ctx); err != nil {
 		return err
@@ -99,7 +106,7 @@ func (a *asker) runCalls(ctx context.Context, calls []*chat.ToolCall, past past)
 func (c *caller) run(ctx context.Context, call *chat.ToolCall) error {
 	tool := c.tool(call)
 	if tool == nil {
-		c.finish(call, chat.ToolFailed, "There is no tool of that name.", 0)
+		c.finish(call, chat.ToolFailed, tools.Result{Text: "There is no tool of that name."}, 0)
 		return nil
 	}
 	state := chat.CallState{CallID: call.ID, Phase: chat.Running}
@@ -110,10 +117,10 @@ func (c *caller) run(ctx context.Context, call *chat.ToolCall) error {
 		case err != nil:
 			return err
 		case permission.Decision == chat.Deny:
-			c.finish(call, chat.ToolDenied, "The user denied this call.", 0)
+			c.finish(call, chat.ToolDenied, tools.Result{Text: "The user denied this call."}, 0)
 			return nil
 		case permission.Decision == chat.Expired:
-			c.finish(call, chat.ToolDenied, "Nobody allowed this call in time, so it counts as denied.", 0)
+			c.finish(call, chat.ToolDenied, tools.Result{Text: "Nobody allowed this call in time, so it counts as denied."}, 0)
 			return nil
 		}
 	}
@@ -130,12 +137,15 @@ func (c *caller) run(ctx context.Context, call *chat.ToolCall) error {
 	if err := c.pen.Flush(ctx); err != nil {
 		return err
 	}
-	result := c.execute(ctx, tool, call, state)
+	result, bill := c.asReply(ctx, func(ctx context.Context) tools.Result { return c.execute(ctx, tool, call, state) })
+	c.mu.Lock()
+	c.earlier.Add(bill)
+	c.mu.Unlock()
 	if status := chat.ToolOK; ctx.Err() == nil {
 		if result.Failed {
 			status = chat.ToolFailed
 		}
-		c.finish(call, status, result.Text, time.Since(state.StartedAt))
+		c.finish(call, status, result, time.Since(state.StartedAt))
 	}
 	return nil
 }
@@ -174,13 +184,20 @@ func (c *caller) execute(ctx context.Context, tool *tools.Tool, call *chat.ToolC
 	})
 }
 
-func (c *caller) finish(call *chat.ToolCall, status chat.ToolStatus, text string, took time.Duration) {
-	text = chat.Clean(text)
+func (c *caller) finish(call *chat.ToolCall, status chat.ToolStatus, result tools.Result, took time.Duration) {
+	text := chat.Clean(result.Text)
 	if kept := firstTokens(text, c.resultTokens); kept != text {
 		text = fmt.Sprintf("%s\n[Cut by Glassbox: these are the first %d of %d bytes.]", kept, len(kept), len(text))
 	}
+	part := chat.Part{Kind: chat.ToolResultPart, Text: text, Result: &chat.ToolResult{CallID: call.ID, Status: status, DurationMS: took.Milliseconds()}}
 	c.mu.Lock()
-	c.addPart(chat.Part{Kind: chat.ToolResultPart, Text: text, Result: &chat.ToolResult{CallID: call.ID, Status: status, DurationMS: took.Milliseconds()}})
+	if c.sources.notes = withNotes(c.sources.notes, result.Notes...); len(result.Passages) > 0 {
+		given := c.sources.numbering.give(result.Passages, c.resultTokens)
+		if part.Text, part.Result.Sources = given.Text, given.Sources; len(given.Sources) == 0 {
+			c.sources.notes = withNotes(c.sources.notes, noRoomNote)
+		}
+	}
+	c.addPart(part)
 	c.mu.Unlock()
 	c.show(call, "")
 }

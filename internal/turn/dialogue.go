@@ -23,7 +23,14 @@ var unfitForProviders = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 // templates refuse roles that don't alternate.
 func (p past) dialogue() []llm.Message {
 	var d script
-	for _, message := range p.messages {
+	asked := -1
+	if p.excerpts != nil {
+		asked = p.keepFrom(0)
+	}
+	for i, message := range p.messages {
+		if i == asked {
+			d.say("user", "\n\n", p.excerpts.Text, nil)
+		}
 		switch text, images := p.files.present(message); {
 		case len(message.Calls()) > 0 && message.Role == chat.Assistant:
 			d.steps(message, len(p.Tools) > 0)

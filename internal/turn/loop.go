@@ -10,7 +10,6 @@ import (
 	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/live"
-	"glassbox/internal/provider"
 )
 
 // openTools says in the status what it waits on, since a dead server takes seconds to give up on.
@@ -25,10 +24,10 @@ func (r *Runner) openTools(ctx context.Context, j *job, pen *live.Pen) error {
 }
 
 // loop asks one model, runs the tools that it calls, and asks again, until it answers without a call.
-func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc) (answer gateway.Answer, err error) {
+func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc, takesTools bool) (answer gateway.Answer, err error) {
 	before := pastOf(a.job.history, nil)
 	a.allowance = firstAllowance(a.route.Model, before)
-	sent, err := a.prepare(ctx, &before)
+	sent, err := a.prepare(ctx, &before, takesTools)
 	if err != nil {
 		return answer, err
 	}
@@ -36,6 +35,10 @@ func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc) (answe
 	for step := 1; ; step++ {
 		past := before.withSteps(a.reply.Message, a.parts)
 		answer, err = a.askModel(ctx, cancel, past, sent)
+		if step == 1 && a.refusesTools(answer, err) {
+			a.retry(gateway.Retry{Reason: err.Error()})
+			return a.loop(ctx, cancel, false)
+		}
 		used = sum(used, answer.Usage)
 		// Once a tool has run, no other model can take the reply over.
 		if answer.Usage, answer.Started = used, answer.Started || step > 1; err != nil || !a.offering || len(answer.ToolCalls) == 0 {
@@ -43,7 +46,8 @@ func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc) (answe
 		}
 		a.endProse()
 		calls := a.addCalls(answer, past)
-		if err := a.runCalls(ctx, calls, before.withSteps(a.reply.Message, a.parts)); err != nil {
+		err = a.runCalls(ctx, calls, before.withSteps(a.reply.Message, a.parts))
+		if answer.Bill, answer.Cost = a.earlier, a.earlier.Total(); err != nil {
 			return answer, err
 		}
 		if step == maxSteps {
@@ -53,13 +57,18 @@ func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc) (answe
 	}
 }
 
-// prepare gives a past the system prompt and the tools, stores them, and begins the record of what is sent.
-func (a *asker) prepare(ctx context.Context, p *past) (sent chat.Sent, err error) {
-	p.System, sent.Notes = a.job.setup.System(), a.job.tools.Notes
-	if a.offering = len(a.job.tools.Tools) > 0 && a.route.Model.TakesTools != provider.No; a.offering {
+// prepare gives a past the system prompt, and the tools or else the passages, and begins the record of what is sent.
+func (a *asker) prepare(ctx context.Context, p *past, takesTools bool) (sent chat.Sent, err error) {
+	p.System, sent.Notes, sent.Cites = a.job.setup.System(), a.job.tools.Notes, a.sources.cites
+	a.sources.renumber()
+	a.sources.notes = nil
+	if a.offering = len(a.job.tools.Tools) > 0 && takesTools; a.offering {
 		p.Tools = offer(a.job.tools.Tools)
-	} else if len(a.job.tools.Tools) > 0 {
+	} else if a.job.needsTools() {
 		sent.Notes = append(slices.Clip(sent.Notes), "This model cannot use tools, so it answered without them.")
+	}
+	if !a.offering && a.job.tools.Search != nil {
+		p.excerpts = a.searchFor(ctx, *p)
 	}
 	digest, text, err := p.encode()
 	if sent.Preamble = digest; digest == "" || err != nil {

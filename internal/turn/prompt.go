@@ -44,6 +44,8 @@ type past struct {
 	// files holds as much of the messages' attachments as allowance gives. Until they are read, only their names count.
 	files     shares
 	allowance *chat.Allowance
+	// excerpts go ahead of the person's last message.
+	excerpts *chat.Excerpts
 }
 
 // pastOf applies the widest summary on a path, or the given one if that is wider.
@@ -62,7 +64,7 @@ func pastOf(path []*chat.Message, summary *chat.Summary) past {
 // after is the past with a summary in place of what that covers.
 func (p past) after(summary *chat.Summary) past {
 	shorter := pastOf(p.messages, cmp.Or(summary, p.summary))
-	shorter.preamble = p.preamble
+	shorter.preamble, shorter.excerpts = p.preamble, p.excerpts
 	return shorter
 }
 
@@ -93,7 +95,7 @@ func (r *Runner) Context(ctx context.Context, c chat.Conversation, ancestors []*
 		return Given{Messages: sent.Shown(), Exact: reply.Sent.Digest == sent.Digest()}, nil
 	}
 	p := pastOf(ancestors, reply.Summary).withSteps(reply, reply.Parts[:max(0, min(reply.Sent.Parts, len(reply.Parts)))])
-	if reply.Sent.Preamble != "" {
+	if p.excerpts = reply.Sent.Excerpts; reply.Sent.Preamble != "" {
 		stored, err := r.store.Preamble(ctx, c.ID, reply.Sent.Preamble)
 		if err == nil && stored != "" {
 			err = json.Unmarshal([]byte(stored), &p.preamble)
@@ -150,7 +152,7 @@ func (p past) tokens() int {
 
 // words is the tokens of all but what the files hold.
 func (p past) words() int {
-	return past{preamble: p.preamble, summary: p.summary, messages: p.messages}.tokens()
+	return past{preamble: p.preamble, summary: p.summary, messages: p.messages, excerpts: p.excerpts}.tokens()
 }
 
 // latest is the part that no compaction takes: the person's last message, and what follows it.

@@ -57,6 +57,8 @@ type Message struct {
 	*chat.Message
 	// HTML is the rendered markdown of each part of a reply.
 	HTML []string
+	// Cited is known once a reply has ended.
+	Cited Cited
 	place
 }
 
@@ -93,7 +95,7 @@ func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 // SameFooter reports whether two states of a message have the same footer.
 func (m Message) SameFooter(other Message) bool {
 	return m.place == other.place && m.Outcome == other.Outcome && len(m.Retries) == len(other.Retries) && len(m.Failovers) == len(other.Failovers) && m.Route == other.Route &&
-		m.Summary == other.Summary && slices.Equal(m.fileNotes(), other.fileNotes())
+		m.Summary == other.Summary && m.excerpts() == other.excerpts() && slices.Equal(m.fileNotes(), other.fileNotes())
 }
 
 func (m Message) partHTML(index int) string {

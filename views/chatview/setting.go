@@ -1,6 +1,7 @@
 package chatview
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -84,9 +85,20 @@ func (s Setting) bringers(key string) string {
 	return strings.Join(names, " and ")
 }
 
+// offered keeps a knowledge base that the conversation has lost, without its name, so that it never goes unnoticed.
+func (s Setting) offered() []toolsets.Toolset {
+	sets := slices.Clip(s.Toolsets)
+	for _, id := range s.Kept.Bases() {
+		if key := chat.BaseKey(id); !slices.ContainsFunc(s.Toolsets, func(set toolsets.Toolset) bool { return set.Key == key }) {
+			sets = append(sets, toolsets.Toolset{Key: key, Name: "Unavailable knowledge base", About: "It was deleted, or is no longer shared.", Knowledge: true})
+		}
+	}
+	return sets
+}
+
 func (s Setting) toolsOn() (count int) {
 	on := chat.KitOf(s.Kept, s.Once, s.Project.Tools, s.Assistant.Tools)
-	for _, set := range s.Toolsets {
+	for _, set := range s.offered() {
 		if on.Has(set.Key) {
 			count++
 		}

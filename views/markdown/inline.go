@@ -35,24 +35,25 @@ type references map[string]parser.Reference
 type inlineContext struct {
 	parser.Context
 	references references
+	*citer
 }
 
 func (c inlineContext) Reference(label string) (parser.Reference, bool) {
 	reference, ok := c.references[label]
-	return reference, ok
+	return reference, ok && !c.hides(label, reference.Destination())
 }
 
 // inline appends the HTML of one piece of text, without the space around it.
 func (p *painter) inline(out, piece []byte, refs references) []byte {
 	piece = util.TrimRightSpace(util.TrimLeftSpace(piece))
-	w := inlineWriter{buffer: buffer{bytes.NewBuffer(out)}, source: piece}
-	marks := countMarks(piece)
+	w := inlineWriter{buffer: buffer{bytes.NewBuffer(out)}, source: piece, citer: &p.citer}
+	marks := countMarks(piece) + p.wideMarks(piece)
 	p.work += len(piece) + marks*markWork
 	if marks == 0 || marks > maxPieceMarks {
 		w.literal(piece)
 		return w.Bytes()
 	}
-	context := inlineContext{parser.NewContext(), refs}
+	context := inlineContext{parser.NewContext(), refs, &p.citer}
 	w.children(p.renderer.inlines.Parse(text.NewReader(piece), parser.WithContext(context)))
 	// The source has no CR, but a character reference can make one.
 	for i, c := range w.Bytes()[len(out):] {
@@ -118,6 +119,7 @@ func (b buffer) literal(text []byte) {
 // inlineWriter writes goldmark's inline nodes as HTML.
 type inlineWriter struct {
 	buffer
+	*citer
 	source []byte
 	depth  int
 	inLink bool
@@ -125,17 +127,16 @@ type inlineWriter struct {
 
 func (w *inlineWriter) children(parent ast.Node) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		w.node(n)
+		if run, isText := n.(*ast.Text); isText {
+			n = w.text(run)
+		} else {
+			w.node(n)
+		}
 	}
 }
 
 func (w *inlineWriter) node(n ast.Node) {
 	switch n := n.(type) {
-	case *ast.Text:
-		html.DefaultWriter.Write(w.buffer, n.Value(w.source))
-		if n.SoftLineBreak() || n.HardLineBreak() {
-			w.markup(lineBreak)
-		}
 	case *ast.RawHTML:
 		w.literal(n.Segments.Value(w.source))
 	case *ast.CodeSpan:
@@ -186,7 +187,9 @@ func (w *inlineWriter) link(n ast.Node, destination []byte) {
 	}
 	linked := len(destination) <= maxURLBytes && w.openLink(util.URLEscape(destination, true))
 	start := w.Len()
-	w.children(n)
+	if linked || !w.citeLabel(n) {
+		w.children(n)
+	}
 	unlabelled := len(bytes.TrimSpace(w.Bytes()[start:])) == 0
 	switch {
 	case unlabelled:
@@ -217,14 +220,15 @@ func (w *inlineWriter) autoLink(n *ast.AutoLink) {
 	}
 }
 
-// openLink starts a link if address leads to the web or to mail. A web address with no
-// host would be resolved against our own.
-func (w *inlineWriter) openLink(address []byte) bool {
+// linkable reports whether an address leads to the web or to mail. A web address with no host would be resolved against our own.
+func linkable(address []byte) bool {
 	u, err := url.Parse(string(address))
-	if err != nil {
-		return false
-	}
-	if web := (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""; !web && u.Scheme != "mailto" {
+	return err == nil && ((u.Scheme == "http" || u.Scheme == "https") && u.Host != "" || u.Scheme == "mailto")
+}
+
+// openLink starts a link if address is linkable.
+func (w *inlineWriter) openLink(address []byte) bool {
+	if !linkable(address) {
 		return false
 	}
 	w.markup(`<a href="`)

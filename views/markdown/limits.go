@@ -20,6 +20,7 @@ const (
 	maxDefinitionLines = 500 // of link definitions with no blank line between them
 	maxURLBytes        = 2 << 10
 	maxEmphasisDepth   = 8
+	maxCitations       = 4000
 
 	// Inline parsing is quadratic at worst, so long text is parsed in pieces, which no
 	// emphasis, code span or link can span. A piece with too many marks stays text.

@@ -31,7 +31,8 @@ func New() *Renderer {
 // Render returns the inner HTML of the container element whose DOM id is id.
 // Every id in it starts with id + "-md".
 func (r *Renderer) Render(id, source string) string {
-	return r.newPainter().document([]byte(clean(source))).rootHTML(id)
+	html, _ := r.RenderCited(id, source, nil)
+	return html
 }
 
 // clean ends every line with LF and replaces NUL and invalid UTF-8.

@@ -11,6 +11,7 @@ import (
 type painter struct {
 	renderer   *Renderer
 	references references
+	citer
 	// Finished blocks and the lines of drafts are the same code twice, so each has a budget.
 	blockBudget, draftBudget budget
 

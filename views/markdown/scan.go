@@ -23,6 +23,7 @@ type scanner struct {
 	open  []opening
 	// inFormula says that what is held back may be the start of a formula.
 	inFormula bool
+	citing    bool
 }
 
 // opening is a run of emphasis marks or backticks that awaits its closer.
@@ -33,7 +34,7 @@ type opening struct {
 
 func (p *painter) scan(text []byte) scanner {
 	p.work += len(text) + markWork*bytes.Count(text, []byte("["))
-	s := scanner{text: text}
+	s := scanner{text: text, citing: p.sources != nil}
 	for s.shown < len(text) {
 		if len(s.open) == 0 && startsWord(text, s.shown) {
 			s.settled = s.shown
@@ -63,13 +64,15 @@ func (s *scanner) next(rest []byte) int {
 		if s.inFormula = size == unknownFormula; s.inFormula || len(rest) == 1 {
 			return 0
 		}
-		return max(size, literalSize(rest))
+		return s.whole(rest, max(size, literalSize(rest)))
 	case '`':
 		return s.codeSpan(rest)
 	case '*', '_', '~':
 		return s.delimiter(rest)
 	case '[':
-		return linkSize(rest)
+		return s.whole(rest, linkSize(rest))
+	case "【"[0], "［"[0]:
+		return s.whole(rest, 1)
 	case '!':
 		if bytes.HasPrefix(rest, []byte("![")) && linkSize(rest[1:]) == 0 {
 			return 0

@@ -84,6 +84,7 @@ func (s *Stream) Finish() []Patch {
 	}
 	s.finished = true
 	p := patcher{painter: s.painter.renderer.newPainter()}
+	p.sources = s.painter.sources
 	p.document(s.id, s.shown, p.painter.document(append(s.source, clean(s.split)...)))
 	p.work += s.painter.work
 	s.painter, s.source, s.growing = p.painter, nil, nil

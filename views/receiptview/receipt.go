@@ -14,12 +14,16 @@ import (
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/ledger"
+	"glassbox/internal/paths"
+	"glassbox/views/chatview"
 	"glassbox/views/ui"
 )
 
 // Receipt is all that is known of one reply.
 type Receipt struct {
+	Paths paths.Paths
 	Reply *chat.Message
+	Cited chatview.Cited
 	// Requests are its ledger rows, oldest first.
 	Requests []ledger.Row
 	Context  []llm.Message
@@ -74,6 +78,14 @@ func requestCost(row ledger.Row) string {
 		return ui.Dollars(*row.Estimate) + " (estimate)"
 	}
 	return money(row.Cost)
+}
+
+// requestModel says what a request was for, unless it was for the reply itself.
+func requestModel(row ledger.Row) string {
+	if row.Purpose == ledger.PurposeEmbedding {
+		return row.Model.String() + " (search)"
+	}
+	return row.Model.String()
 }
 
 func requestResult(row ledger.Row) string {

@@ -64,6 +64,8 @@ func requestSpans(row ledger.Row, from, end time.Duration, reply *chat.Message, 
 		first = since(reply.FirstTokenAt)
 	}
 	switch {
+	case row.Purpose == ledger.PurposeEmbedding && row.Status != ledger.Error:
+		return []span{{"Embedding of the search", "wait", from, to}}
 	case first >= 0:
 		return []span{{"Wait for the first token", "wait", from, first}, {"Output", "output", first, to}}
 	case row.Status == ledger.Error:
