@@ -25,6 +25,18 @@ type Scope struct {
 	Source string
 	// Direct says that the transcript is on the direct page, whose own script asks for replies.
 	Direct bool
+	// Run, with Watching, is the agent run on whose page the transcript is. Its owner answers tool requests there.
+	Run string
+}
+
+// decides reports whether the viewer can answer a tool's request.
+func (s Scope) decides() bool { return !s.Watching || s.Run != "" }
+
+func (s Scope) decisionURL(permissionID, decision string) string {
+	if s.Run != "" {
+		return s.Paths.To("/runs/"+s.Run+"/permissions/"+permissionID, "decision", decision)
+	}
+	return s.Paths.To("/permissions/"+permissionID, "decision", decision)
 }
 
 // branchURL opens the branch that holds a message, at that message.
@@ -115,6 +127,8 @@ func (m Message) speaker() string {
 		return m.Provider + " / " + m.Model
 	case m.Role != chat.User:
 		return "Assistant"
+	case m.scope.Run != "":
+		return "Instructions"
 	case m.scope.Watching:
 		return cmp.Or(m.owner, "User")
 	}
