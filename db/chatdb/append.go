@@ -67,7 +67,7 @@ FROM advanced`
 
 const changeable = `title, status, status_since, waiting_on, needs, concerns, handler, handler_id, handler_name,
 	supervised, named, pinned, archived, model, error_code, current_leaf_id, task_category, active_at, fork_seq, application, supervised_by_token,
-	tool, tools, project_id, assistant_id, supervised_by_assistant`
+	tool, tools, project_id, assistant_id, supervised_by_assistant, run_id`
 
 // Append commits the entries of many conversations in one statement, and gives a verdict for each.
 // Their frames may add output and change a conversation, but not add or end a message or set the title.

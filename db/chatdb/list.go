@@ -150,8 +150,8 @@ func matching(viewer chat.Viewer, filter chat.Filter) conditions {
 		where.add("c.archived = " + strconv.FormatBool(filter.Archived))
 	}
 	if !filter.Triage && !filter.Everyone {
-		// Other applications' conversations would bury a person's own. The dashboard has them.
-		where.add("c.application IS NULL")
+		// Other applications' conversations, and those of runs, would bury a person's own. The dashboard has them.
+		where.add("c.application IS NULL AND c.run_id IS NULL")
 	}
 	if filter.ProjectID != "" {
 		where.add("c.project_id = %s", filter.ProjectID)

@@ -16,8 +16,19 @@ const leaseEnd = `now() + interval '10 seconds'`
 // ErrKeyTaken says that an earlier turn has the same request key.
 var ErrKeyTaken = errors.New("a turn with this request key exists")
 
+// ErrRun refuses to treat the conversation of an agent's run as a chat.
+var ErrRun = problem.New(problem.BadRequest, "This conversation is the record of an agent's run, so it cannot be written in, changed or taken over. Its owner can stop, resume or delete the run on the run's page.")
+
 // StartTurn records a turn and leases it to the caller. A conversation runs one turn at a time.
 func (t *Tx) StartTurn(ctx context.Context, turn chat.Turn) (chat.Lease, error) {
+	if t.Conversation.RunID != "" {
+		return chat.Lease{}, ErrRun
+	}
+	return t.StartStep(ctx, turn)
+}
+
+// StartStep is StartTurn for the run whose conversation this is.
+func (t *Tx) StartStep(ctx context.Context, turn chat.Turn) (chat.Lease, error) {
 	err := t.tx.GetContext(ctx, &t.epoch, `
 		WITH turn AS (
 			INSERT INTO turns (id, conversation_id, owner_id, after_seq, reply_ids, request_key, request_digest, lease_until)

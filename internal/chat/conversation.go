@@ -41,6 +41,9 @@ const (
 	// OnOperator and OnNobody are an idle conversation's: a person has taken over and owes an answer, or has handed back without one.
 	OnOperator Wait = "operator"
 	OnNobody   Wait = "nobody"
+	// OnRun and OnReview are those of an agent run's idle conversation: the run is queued or between steps, or it waits at a gate.
+	OnRun    Wait = "run"
+	OnReview Wait = "review"
 )
 
 // Need is why a conversation needs a person. It is empty, and null in JSON, when it doesn't.
@@ -120,6 +123,8 @@ type Conversation struct {
 	// SupervisedByToken says that the token made it start supervised.
 	Application       Optional `json:"application"`
 	SupervisedByToken bool     `json:"supervised_by_token"`
+	// RunID is the agent run whose steps are its turns, if it is one's. Nobody can write in it then.
+	RunID Optional `json:"run_id"`
 	// ProjectID and AssistantID are those that it belongs to, and Tools the toolsets that its owner has picked for all of it.
 	ProjectID   Optional `json:"project_id"`
 	AssistantID Optional `json:"assistant_id"`
@@ -205,6 +210,7 @@ type Change struct {
 
 	Application       Field[Optional] `json:"application,omitzero"`
 	SupervisedByToken Field[bool]     `json:"supervised_by_token,omitzero"`
+	RunID             Field[Optional] `json:"run_id,omitzero"`
 }
 
 // grown notes a new message.
@@ -237,6 +243,7 @@ func (c Conversation) changed(change *Change, at time.Time) Conversation {
 	change.Supervised.assign(&c.Supervised)
 	change.Application.assign(&c.Application)
 	change.SupervisedByToken.assign(&c.SupervisedByToken)
+	change.RunID.assign(&c.RunID)
 	change.Tool.assign(&c.Tool)
 	change.ProjectID.assign(&c.ProjectID)
 	change.AssistantID.assign(&c.AssistantID)

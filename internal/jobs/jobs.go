@@ -19,13 +19,22 @@ import (
 	"glassbox/db"
 )
 
-// LongQueue is for jobs that take minutes, so that quick ones never wait behind them.
-// A kind of job chooses it in its InsertOpts.
-const LongQueue = "long"
+// Jobs that take minutes have a queue for each kind of work, so that neither quick jobs nor another
+// kind wait behind them. A kind of job chooses one in its InsertOpts.
+const (
+	// LongQueue is for imports.
+	LongQueue = "long"
+	// IndexQueue is for knowledge bases.
+	IndexQueue = "index"
+	// RunQueue is for agents' runs, and SmallRunQueue for those whose workbook is small.
+	RunQueue      = "run"
+	SmallRunQueue = "small_run"
+)
 
 const (
 	quickWorkers = 10
-	longWorkers  = 2
+	// longWorkers is for each of the other queues, and bounds the memory that their jobs take.
+	longWorkers = 2
 	// stopGrace is how long running jobs get at shutdown, before they are cancelled and put back.
 	stopGrace = 2 * time.Second
 	// stopLimit ends the wait for a database that is away. Leases then free the jobs.
@@ -42,13 +51,13 @@ type Runner struct {
 	leases  *leases
 	chores  *chores
 	log     *slog.Logger
-	// hasLongJobs spares the polling of a queue that nothing uses.
-	hasLongJobs bool
+	// longQueues holds only those in use, which spares the polling of the others.
+	longQueues map[string]bool
 }
 
 // New makes a runner with no workers.
 func New(database *db.DB, contact Contact, log *slog.Logger) (*Runner, error) {
-	r := &Runner{workers: river.NewWorkers(), leases: &leases{db: database, contact: contact, log: log, beat: renewEvery}, log: log}
+	r := &Runner{workers: river.NewWorkers(), leases: &leases{db: database, contact: contact, log: log, beat: renewEvery}, log: log, longQueues: map[string]bool{}}
 	var err error
 	r.client, err = river.NewClient(riverdatabasesql.New(database.DB.DB), &river.Config{
 		Workers:         r.workers,
@@ -64,11 +73,14 @@ func New(database *db.DB, contact Contact, log *slog.Logger) (*Runner, error) {
 	return r, nil
 }
 
-// Register gives a kind of job its worker.
-func Register[Args river.JobArgs](r *Runner, worker river.Worker[Args]) {
+// Register gives a kind of job its worker. A kind whose queue depends on its arguments names the other queues.
+func Register[Args river.JobArgs](r *Runner, worker river.Worker[Args], otherQueues ...string) {
 	river.AddWorker(r.workers, worker)
-	if args, ok := any(*new(Args)).(river.JobArgsWithInsertOpts); ok && args.InsertOpts().Queue == LongQueue {
-		r.hasLongJobs = true
+	if args, ok := any(*new(Args)).(river.JobArgsWithInsertOpts); ok && args.InsertOpts().Queue != "" {
+		r.longQueues[args.InsertOpts().Queue] = true
+	}
+	for _, queue := range otherQueues {
+		r.longQueues[queue] = true
 	}
 }
 
@@ -82,6 +94,12 @@ func (r *Runner) Every(interval time.Duration, args river.JobArgs) {
 // Insert adds a job that exists only if tx commits. It then starts within about a second.
 func (r *Runner) Insert(ctx context.Context, tx *sqlx.Tx, args river.JobArgs) error {
 	_, err := r.client.InsertTx(ctx, tx.Tx, args, nil)
+	return db.Translate(err)
+}
+
+// Ensure adds a job outside any transaction. It is for a kind whose InsertOpts make it unique.
+func (r *Runner) Ensure(ctx context.Context, args river.JobArgs) error {
+	_, err := r.client.Insert(ctx, args, nil)
 	return db.Translate(err)
 }
 
@@ -103,8 +121,8 @@ func (r *Runner) Run(ctx context.Context) {
 }
 
 func (r *Runner) start(ctx context.Context) error {
-	if r.hasLongJobs {
-		if err := r.client.Queues().Add(LongQueue, river.QueueConfig{MaxWorkers: longWorkers}); err != nil {
+	for queue := range r.longQueues {
+		if err := r.client.Queues().Add(queue, river.QueueConfig{MaxWorkers: longWorkers}); err != nil {
 			return err
 		}
 	}

@@ -26,6 +26,7 @@ const (
 	PurposeTitle     = "title"
 	PurposeSummary   = "summary"
 	PurposeEmbedding = "embedding"
+	PurposeFill      = "fill"
 	PurposeTest      = "test"
 )
 

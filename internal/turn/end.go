@@ -9,6 +9,7 @@ import (
 )
 
 // Stop ends the running turn, on whichever process holds it. With none running it does nothing.
+// In the conversation of an agent's run it stops the run.
 func (r *Runner) Stop(ctx context.Context, viewer chat.Viewer, conversationID string) error {
 	return r.StopAt(ctx, viewer, conversationID, "")
 }
@@ -19,6 +20,8 @@ func (r *Runner) StopAt(ctx context.Context, viewer chat.Viewer, conversationID,
 		switch err := mayInterrupt(viewer, tx.Conversation, leaf); {
 		case err != nil:
 			return err
+		case tx.Conversation.RunID != "":
+			return stopRun(ctx, tx, viewer)
 		case !tx.Conversation.Busy():
 			return nil
 		case viewer.Owns(tx.Conversation):
@@ -83,18 +86,24 @@ func endReplies(ctx context.Context, tx *chatdb.Tx, id string, outcome chat.Outc
 			return nil, err
 		}
 	}
+	// A run goes on by itself, or else says that it has failed.
+	ofRun := tx.Conversation.RunID != ""
 	if ending.Error != nil {
 		tx.Write(chat.Update(chat.Change{ErrorCode: chat.To(chat.Optional(ending.Error.Code))}))
-	} else if outcome == chat.Interrupted {
+	} else if outcome == chat.Interrupted && !ofRun {
 		tx.Write(chat.Update(chat.Change{ErrorCode: chat.To(chat.Optional(outcome))}))
 	}
 	tx.SetConcerns(func(c *chat.Concerns) {
-		c.Failed = c.Failed || outcome == chat.Errored || outcome == chat.Interrupted
+		c.Failed = c.Failed || !ofRun && (outcome == chat.Errored || outcome == chat.Interrupted)
 		c.Stuck, c.Approval = c.Stuck && running, c.Approval && running
 	})
 	if running {
 		return ended, nil
 	}
-	tx.Write(chat.Became(chat.Waiting, ""))
+	var next chat.Wait
+	if ofRun && outcome != chat.Stopped {
+		next = chat.OnRun
+	}
+	tx.Write(chat.Became(chat.Waiting, next))
 	return ended, tx.EndTurn(ctx)
 }

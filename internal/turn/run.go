@@ -31,6 +31,9 @@ type job struct {
 	tools   tools.Open
 	// sent is another application's request, if the turn answers one.
 	sent *completion.Request
+	// step is set in the conversation of an agent's run. Its turn ends when abandoned does.
+	step      *Step
+	abandoned context.Context
 	// history leads to the replies. It is nil until it has been read.
 	history []*chat.Message
 	// written says that there are replies to run, and that only the commit was left to do.
@@ -72,6 +75,9 @@ func (r *Runner) run(j job) {
 	ctx, cancel := r.hold(j.lease)
 	defer r.release(j.lease)
 	defer cancel(nil)
+	if j.step != nil {
+		defer context.AfterFunc(j.abandoned, func() { cancel(context.Cause(j.abandoned)) })()
+	}
 
 	readyErr := db.Persist(ctx, func() (err error) {
 		if j.history == nil {
@@ -84,6 +90,9 @@ func (r *Runner) run(j job) {
 		if readyErr = r.openTools(ctx, &j, pen); j.tools.Close != nil {
 			defer j.tools.Close()
 		}
+	}
+	if j.step != nil {
+		j.tools.Tools = j.step.beside(j.tools.Tools)
 	}
 	voices := newChorus(len(j.replies), func(frame chat.Frame) { pen.Write(frame) }, func(stuck bool) error {
 		return r.publish(r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) error {
@@ -99,7 +108,11 @@ func (r *Runner) run(j job) {
 			answer, err := gateway.Answer{}, readyErr
 			if err == nil {
 				a := asker{runner: r, job: &j, reply: reply, pen: pen, pulse: voices.pulse(i, reply.plan.Routes[0].Model)}
-				answer, err = a.ask(ctx)
+				if j.step != nil && j.step.Call != nil {
+					answer, err = a.perform(ctx)
+				} else {
+					answer, err = a.ask(ctx)
+				}
 				voices.leave(i)
 			}
 			r.gateway.Release(ctx, reply.hold)
@@ -108,7 +121,7 @@ func (r *Runner) run(j job) {
 			} else if ctx.Err() != nil && err != nil {
 				err = context.Cause(ctx)
 			}
-			if conversation, ended := r.end(j.lease, reply.ID, answer, err); ended != nil && j.sent == nil && titled.CompareAndSwap(false, true) {
+			if conversation, ended := r.end(j.lease, reply.ID, answer, err); ended != nil && j.sent == nil && j.step == nil && titled.CompareAndSwap(false, true) {
 				r.title(conversation, j.tokenID, append(slices.Clip(j.history), ended))
 			}
 		})
@@ -158,7 +171,7 @@ func (r *Runner) judge(answer gateway.Answer, err error) (chat.Outcome, chat.End
 	case failed:
 		ending.Error = &chat.Failure{Code: failure.Code, Message: chat.Clean(failure.Message), Retryable: failure.Retryable}
 		return chat.Errored, ending
-	case errors.Is(err, errShutdown):
+	case errors.Is(err, ErrShutdown):
 		ending.Reason = "Glassbox was shut down before the reply ended."
 		return chat.Interrupted, ending
 	case errors.Is(err, errRunaway):

@@ -26,7 +26,8 @@ const (
 	titlesPerSecond = 50
 )
 
-var errShutdown = errors.New("the server is shutting down")
+// ErrShutdown ends a turn as interrupted.
+var ErrShutdown = errors.New("the server is shutting down")
 
 // Runner starts and stops turns. A turn belongs to it, not to the request that asked.
 type Runner struct {
@@ -49,9 +50,12 @@ type Runner struct {
 	ending chan struct{}
 	titles *rate.Limiter
 
-	mu       sync.Mutex
-	draining bool
-	running  map[string]held
+	// draining ends when Drain begins.
+	draining   context.Context
+	beginDrain context.CancelFunc
+
+	mu      sync.Mutex
+	running map[string]held
 }
 
 // held is a turn whose lease this process holds.
@@ -67,15 +71,16 @@ func NewRunner(store *chatdb.Store, hub *live.Hub, writer *live.Writer, catalog 
 	r.ending, r.titles = make(chan struct{}, endingAtOnce), rate.NewLimiter(titlesPerSecond, 1)
 	r.working, r.stopWork = context.WithCancelCause(context.Background())
 	r.recording, r.stopRecording = context.WithCancel(context.Background())
+	r.draining, r.beginDrain = context.WithCancel(context.Background())
 	return r
 }
 
 // Drain refuses new turns and gives running ones until grace is over. The rest end as interrupted.
 func (r *Runner) Drain(grace time.Duration) {
 	r.mu.Lock()
-	r.draining = true
+	r.beginDrain()
 	r.mu.Unlock()
-	defer time.AfterFunc(grace, func() { r.stopWork(errShutdown) }).Stop()
+	defer time.AfterFunc(grace, func() { r.stopWork(ErrShutdown) }).Stop()
 	defer time.AfterFunc(grace+windDown, r.stopRecording).Stop()
 	idle := make(chan struct{})
 	go func() {
@@ -88,11 +93,14 @@ func (r *Runner) Drain(grace time.Duration) {
 	}
 }
 
+// Draining reports whether the server has been told to stop.
+func (r *Runner) Draining() bool { return r.draining.Err() != nil }
+
 // admit counts a turn as under way. The caller marks busy as done when it is over.
 func (r *Runner) admit() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.draining {
+	if r.Draining() {
 		return problem.New(problem.Unavailable, "Glassbox is restarting. Try again in a moment.")
 	}
 	r.busy.Add(1)

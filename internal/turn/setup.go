@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 	"glassbox/internal/provider"
@@ -45,6 +46,8 @@ func (r *Runner) setUp(ctx context.Context, viewer chat.Viewer, req Request) (s 
 		}
 		if c, err = r.store.Unredacted(ctx, reader, req.ConversationID); err != nil {
 			return s, err
+		} else if c.RunID != "" {
+			return s, chatdb.ErrRun
 		}
 	}
 	s.ownerID, s.picked, s.kept = c.OwnerID, req.Tools, c.Tools

@@ -13,6 +13,8 @@ func (r *Runner) AskForHuman(ctx context.Context, viewer chat.Viewer, conversati
 	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
 		if tx.Conversation.Concerns.Asked || tx.Conversation.Handler == chat.ByHuman {
 			return nil
+		} else if tx.Conversation.RunID != "" {
+			return chatdb.ErrRun
 		}
 		if err := supervise(ctx, tx, viewer); err != nil {
 			return err

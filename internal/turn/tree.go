@@ -31,6 +31,9 @@ func (r *Runner) Switch(ctx context.Context, viewer chat.Viewer, conversationID,
 // With confirmed above 0, it refuses to take more messages than that.
 func (r *Runner) DeleteMessage(ctx context.Context, viewer chat.Viewer, conversationID, messageID string, confirmed int) error {
 	return r.fence(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
+		if tx.Conversation.RunID != "" {
+			return chatdb.ErrRun
+		}
 		message, err := tx.Message(ctx, messageID)
 		if err != nil {
 			return err
@@ -114,6 +117,9 @@ func (r *Runner) Arrange(ctx context.Context, viewer chat.Viewer, conversationID
 		}
 	}
 	return r.publish(r.store.Change(ctx, viewer, conversationID, func(tx *chatdb.Tx) error {
+		if tx.Conversation.RunID != "" && (binding.ProjectID != "" || binding.AssistantID != "") {
+			return chatdb.ErrRun
+		}
 		if to.AssistantID.Value == tx.Conversation.AssistantID {
 			binding.AssistantID, s.Assistant, change.AssistantID = "", workspace.Assistant{}, chat.Field[chat.Optional]{}
 		} else if to.AssistantID.Set {
