@@ -40,6 +40,11 @@ func (g gardener) file(name string, data []byte) *chat.Attachment {
 	return &stored
 }
 
+func (g gardener) sources() []chat.Source {
+	source := chat.Source{Number: 1 + g.IntN(9), Span: chat.Span{DocumentID: chatdb.NewID(), Section: 2, From: 3, To: 4}, Document: g.text(), Page: 5, Heading: g.text()}
+	return pick(g, nil, []chat.Source{source})
+}
+
 func (g gardener) message(files []*chat.Attachment) *chat.Message {
 	m := &chat.Message{ID: chatdb.NewID(), Role: pick(g, chat.User, chat.Assistant, chat.Assistant, chat.Operator), Parts: []chat.Part{},
 		Outcome: pick(g, chat.Complete, chat.Incomplete, chat.Stopped, chat.Interrupted, chat.Errored)}
@@ -48,7 +53,7 @@ func (g gardener) message(files []*chat.Attachment) *chat.Message {
 			chat.Part{Kind: chat.TextPart, Text: g.text()},
 			chat.Part{Kind: chat.ReasoningPart, Text: g.text()},
 			chat.Part{Kind: chat.ToolCallPart, Call: &chat.ToolCall{ID: g.text(), Name: g.text(), Arguments: g.text()}},
-			chat.Part{Kind: chat.ToolResultPart, Text: g.text(), Result: &chat.ToolResult{CallID: g.text(), Status: pick(g, chat.ToolOK, chat.ToolDenied), DurationMS: 7}},
+			chat.Part{Kind: chat.ToolResultPart, Text: g.text(), Result: &chat.ToolResult{CallID: g.text(), Status: pick(g, chat.ToolOK, chat.ToolDenied), DurationMS: 7, Sources: g.sources()}},
 			chat.Part{Kind: chat.AttachmentPart, File: pick(g, files...)},
 		))
 	}
@@ -59,8 +64,9 @@ func (g gardener) message(files []*chat.Attachment) *chat.Message {
 				Usage: &chat.Usage{Input: g.IntN(99), Output: 2, CacheRead: 3, CacheWrite: 4}, Cost: new(decimal.New(g.Int64N(999), -9)),
 				Reason: g.text(), Error: &chat.Failure{Code: "boom", Message: g.text(), Retryable: true},
 			},
-			Sent:    &chat.Sent{At: chat.Now(), Digest: "d", Files: &chat.Allowance{Tokens: 5}, Notes: []string{g.text()}},
-			Retries: []chat.Retry{{Attempt: 1, BackoffMS: 20, Reason: g.text()}}, FirstTokenAt: chat.Now(), EndedAt: chat.Now(),
+			Sent:     &chat.Sent{At: chat.Now(), Digest: "d", Files: &chat.Allowance{Tokens: 5}, Notes: []string{g.text()}, Cites: true, Excerpts: &chat.Excerpts{Text: g.text(), Sources: g.sources()}},
+			Recalled: g.sources(),
+			Retries:  []chat.Retry{{Attempt: 1, BackoffMS: 20, Reason: g.text()}}, FirstTokenAt: chat.Now(), EndedAt: chat.Now(),
 		}
 	}
 	return m
@@ -170,6 +176,18 @@ func TestAnAttachmentIsNotTakenOnTrust(t *testing.T) {
 	files := f.whole(other, entries[0].ConversationID).Messages[0].Attachments()
 	if files[0].MediaType != "text/plain" || files[1].ID != "" || files[2].ID != "" || tally.LeftBehind() != "Left behind: 2 files." {
 		t.Errorf("got %+v, %+v and %+v. %s", files[0], files[1], files[2], tally.LeftBehind())
+	}
+}
+
+func TestMarkdownListsWhatAReplyCites(t *testing.T) {
+	reply := &chat.Message{ID: "a", Role: chat.Assistant, Outcome: chat.Complete, Parts: []chat.Part{
+		{Kind: chat.ToolResultPart, Result: &chat.ToolResult{Sources: []chat.Source{{Number: 1, Document: "a.pdf"}, {Number: 2, Document: "b_*.pdf", Page: 3}}}},
+		{Kind: chat.TextPart, Text: "So [2, 9]."},
+	}}
+	var out strings.Builder
+	err := writeMarkdown(&out, chat.State{Conversation: chat.Conversation{CurrentLeafID: "a"}, Messages: []*chat.Message{reply}}, nil)
+	if want := "So [2, 9].\n\n**Sources**\n\n" + `- \[2\] b\_\*.pdf, page 3` + "\n"; err != nil || !strings.HasSuffix(out.String(), want) {
+		t.Errorf("got %q, %v", out.String(), err)
 	}
 }
 
