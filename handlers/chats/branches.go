@@ -9,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/db/chatdb"
 	"glassbox/handlers/files"
 	"glassbox/handlers/stream"
 	"glassbox/handlers/web"
@@ -52,6 +53,8 @@ func (h Handlers) subject(c *fiber.Ctx) (s chatview.Subject, composer chatview.C
 	branch, err := h.Source.Snapshot(c.UserContext(), owner(c), c.Params("id"), chat.View{Leaf: c.Params("message"), Limit: chat.PageLength})
 	if err != nil {
 		return s, composer, err
+	} else if branch.Conversation.RunID != "" {
+		return s, composer, chatdb.ErrRun
 	}
 	if s = (chatview.Subject{ConversationID: branch.Conversation.ID, Message: branch.Message(c.Params("message"))}); s.Message == nil {
 		return s, composer, fiber.ErrNotFound

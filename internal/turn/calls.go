@@ -97,6 +97,10 @@ func (a *asker) runCalls(ctx context.Context, calls []*chat.ToolCall, past past)
 	failures := make([]error, len(calls))
 	var all sync.WaitGroup
 	for i, call := range calls {
+		if a.job.step.inOrder(call) {
+			failures[i] = c.run(ctx, call)
+			continue
+		}
 		all.Go(func() { failures[i] = c.run(ctx, call) })
 	}
 	all.Wait()

@@ -94,6 +94,10 @@ func (r *Runner) Context(ctx context.Context, c chat.Conversation, ancestors []*
 	} else if sent != nil {
 		return Given{Messages: sent.Shown(), Exact: reply.Sent.Digest == sent.Digest()}, nil
 	}
+	if c.RunID != "" {
+		// A step is given its own prompt alone.
+		ancestors = ancestors[max(0, len(ancestors)-1):]
+	}
 	p := pastOf(ancestors, reply.Summary).withSteps(reply, reply.Parts[:max(0, min(reply.Sent.Parts, len(reply.Parts)))])
 	if p.excerpts = reply.Sent.Excerpts; reply.Sent.Preamble != "" {
 		stored, err := r.store.Preamble(ctx, c.ID, reply.Sent.Preamble)

@@ -28,6 +28,8 @@ type Frame struct {
 	Title          string
 	LeafID         string
 	Busy           bool
+	// OfRun says that it is the record of an agent's run, which is stopped and deleted on the run's page.
+	OfRun bool
 	// ForkSeq tells the page that the tree has changed. Pick and Category are those of the reply at the tip, if one is there.
 	ForkSeq        int64
 	Pick, Category string
@@ -39,7 +41,7 @@ func FrameOf(branch chat.Branch) Frame {
 	if c.ID == "" {
 		return Frame{Title: "New chat"}
 	}
-	frame := Frame{ConversationID: c.ID, Title: Title(c), LeafID: branch.Tip, Busy: c.Busy(), ForkSeq: c.ForkSeq}
+	frame := Frame{ConversationID: c.ID, Title: Title(c), LeafID: branch.Tip, Busy: c.Busy(), OfRun: c.RunID != "", ForkSeq: c.ForkSeq}
 	if tip := branch.Message(branch.Tip); tip != nil {
 		frame.Pick, frame.Category = tip.Pick, tip.Category
 	}
@@ -79,6 +81,14 @@ func StatusOf(c chat.Conversation) Status {
 		}
 	case chat.Waiting:
 		switch c.WaitingOn {
+		case chat.OnRun:
+			status.Words = "Waiting for the run's next step"
+		case chat.OnReview:
+			status.Words = "Waiting for your review, on the run's page"
+		case "":
+			if c.RunID != "" {
+				status.Words = "No step is running"
+			}
 		case chat.OnOperator:
 			status.Words = "Waiting for " + string(c.HandlerName)
 		case chat.OnNobody:

@@ -80,6 +80,8 @@ type place struct {
 	owner          string
 	// leaf says that nothing follows it, and beside that it stands in a comparison, of which tip is the one in use.
 	leaf, beside, tip bool
+	// ofRun says that it is in the record of an agent's run, which cannot be changed.
+	ofRun bool
 	// position counts from 1 among siblings, of which there are count.
 	position, count int
 	previous, next  string
@@ -89,7 +91,7 @@ type place struct {
 func MessageAt(scope Scope, branch chat.Branch, index int) Message {
 	m := Message{Message: branch.Messages[index], place: place{
 		scope: scope, conversationID: branch.Conversation.ID, owner: cmp.Or(string(branch.Conversation.Application), branch.Conversation.OwnerName),
-		beside: branch.StandsBeside(index),
+		beside: branch.StandsBeside(index), ofRun: branch.Conversation.RunID != "",
 	}}
 	m.tip = m.ID == branch.Tip
 	m.leaf = m.tip || m.beside
@@ -127,7 +129,7 @@ func (m Message) speaker() string {
 		return m.Provider + " / " + m.Model
 	case m.Role != chat.User:
 		return "Assistant"
-	case m.scope.Run != "":
+	case m.ofRun:
 		return "Instructions"
 	case m.scope.Watching:
 		return cmp.Or(m.owner, "User")

@@ -614,7 +614,7 @@ func Footer(m Message) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else {
+			} else if !m.ofRun {
 				templ_7745c5c3_Err = actions(m).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -692,7 +692,7 @@ func Footer(m Message) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if !m.scope.Watching && !m.scope.Direct {
+		if !m.scope.Watching && !m.scope.Direct && !m.ofRun {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "<a id=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
