@@ -77,7 +77,7 @@ func (s *Servers) open(ctx context.Context, userID string, kit chat.Kit, open *O
 		}
 	})
 	// origins holds each tool's server, and nothing for a built-in one.
-	origins := make([]string, len(open.Tools))
+	origins := slices.Repeat([]string{""}, len(open.Tools))
 	for i, server := range servers {
 		if err := results[i].err; err != nil {
 			open.Notes = append(open.Notes, fmt.Sprintf("The tools of %s were left out. %v", server.Name, err))

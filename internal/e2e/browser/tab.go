@@ -168,7 +168,7 @@ func (tab *Tab) fatalf(format string, args ...any) {
 	ctx, cancel := context.WithTimeout(tab.ctx, 5*time.Second)
 	defer cancel()
 	seen, err := evaluate[string](ctx,
-		"`${location.href} (${document.visibilityState}) shows:\\n${document.body?.innerText.slice(0, 3000)}`")
+		"`${location.href} (${document.visibilityState}, focus on ${document.activeElement?.cloneNode().outerHTML}) shows:\\n${document.body?.innerText.slice(0, 3000)}`")
 	if err != nil {
 		seen = "The page can't be read: " + err.Error()
 	}
