@@ -25,6 +25,7 @@ import (
 	"glassbox/db/settingsdb"
 	"glassbox/db/toolsdb"
 	"glassbox/db/transferdb"
+	"glassbox/db/transformdb"
 	"glassbox/db/workspacedb"
 	"glassbox/handlers"
 	"glassbox/handlers/about"
@@ -37,6 +38,7 @@ import (
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/direct"
 	"glassbox/handlers/files"
+	knowledgehandlers "glassbox/handlers/knowledge"
 	"glassbox/handlers/mcpservers"
 	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
@@ -55,6 +57,8 @@ import (
 	"glassbox/internal/gateway"
 	"glassbox/internal/instance"
 	"glassbox/internal/jobs"
+	"glassbox/internal/knowledge"
+	knowledgetool "glassbox/internal/knowledge/tool"
 	"glassbox/internal/live"
 	"glassbox/internal/paths"
 	"glassbox/internal/remote"
@@ -63,6 +67,7 @@ import (
 	artifacttool "glassbox/internal/tools/artifacts"
 	"glassbox/internal/tools/mcpclient"
 	"glassbox/internal/transfer"
+	"glassbox/internal/transform"
 	"glassbox/internal/turn"
 	"glassbox/internal/webhook"
 	"glassbox/static"
@@ -230,6 +235,9 @@ type engine struct {
 	// documents is shared, since it holds the PDF engine.
 	documents *document.Reader
 	uploads   *transfer.Uploads
+	knowledge *knowledge.Service
+	// agents runs transform agents.
+	agents *transform.Service
 	// loops run in the background for as long as the server does.
 	loops []func(context.Context)
 }
@@ -263,6 +271,9 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.uploads = &transfer.Uploads{Importer: transfer.NewImporter(database.DB, e.documents, log), Store: transferdb.New(database.DB), Queue: queue}
 	jobs.Register(queue, e.uploads)
 	queue.Chore("tidy imports", time.Hour, e.uploads.Store.Tidy)
+	e.knowledge = knowledge.New(knowledge.Parts{
+		DB: database.DB, Queue: queue, Reader: e.documents, Catalog: e.models.catalog, Gateway: e.models.gateway, Log: log,
+	})
 
 	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
 	queue.Chore("sum up the ledger", time.Minute, e.models.store.SumUp)
@@ -272,9 +283,13 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	sessions := mcpclient.NewPool(mcpclient.DefaultLimits(), log)
 	e.servers = tools.NewServers(toolsdb.New(database.DB), box, settings.MCPCommands, sessions)
 	e.workspace, e.tools = workspacedb.New(database.DB), tools.NewBox(artifacttool.Builtin()).WithServers(e.servers)
+	e.tools = e.tools.WithLibrary(knowledgetool.Library{Service: e.knowledge})
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, e.workspace, e.tools, log)
+	e.agents = transform.New(transform.Parts{
+		Store: transformdb.New(database.DB), Chats: e.store, Runner: e.runner, Catalog: e.models.catalog, Gateway: e.models.gateway, Queue: queue, Log: log,
+	})
 	e.source = live.NewSource(e.store, hub, presence)
 	e.streams, e.renders = stream.NewServer(site.Contact, log), stream.NewRenders(markdown.New())
 	e.simulations = about.NewSimulations(database.DB, e.renders)
@@ -283,6 +298,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 		presence.Run,
 		queue.Run,
 		sessions.Run,
+		e.knowledge.Run,
 		site.Contact.Run,
 		func(ctx context.Context) { e.runner.RenewLeases(ctx, reserved) },
 		func(ctx context.Context) { e.runner.Sweep(ctx, site.Contact) },
@@ -310,6 +326,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		Store: e.workspace, Chats: e.store, Runner: e.runner, Toolsets: e.tools.Toolsets, Models: chats.ModelOptions(catalog), Categories: catalog.Categories,
 	}
 	servers := mcpservers.Handlers{Servers: e.servers}
+	bases := knowledgehandlers.Handlers{Knowledge: e.knowledge, Log: site.Log}
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, e.workspace, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(setup), ProviderAPI: api.Providers{Setup: setup},
@@ -328,8 +345,8 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Chats: e.store, Providers: e.models.store,
 			Relay: turn.NewRelay(e.runner, e.models.store, setup.StuckAfter()), SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
-		Search: search.Handlers{Chats: e.store, Kinds: append(organising.Listers(), servers.Pages().Items)}, Workspace: organising,
-		Tools: servers,
+		Search: search.Handlers{Chats: e.store, Kinds: append(organising.Listers(), servers.Pages().Items, bases.Lister())}, Workspace: organising,
+		Tools: servers, Knowledge: bases,
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,

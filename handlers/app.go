@@ -14,6 +14,7 @@ import (
 	"glassbox/handlers/chats"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/direct"
+	"glassbox/handlers/knowledge"
 	"glassbox/handlers/mcpservers"
 	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
@@ -40,6 +41,7 @@ type Areas struct {
 	Search    search.Handlers
 	Workspace workspace.Handlers
 	Tools     mcpservers.Handlers
+	Knowledge knowledge.Handlers
 	Transfer  transfer.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
@@ -62,6 +64,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Search.Mount(root)
 	a.Workspace.Mount(root)
 	a.Tools.Mount(root)
+	a.Knowledge.Mount(root)
 	a.Transfer.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)

@@ -24,6 +24,9 @@ type Pages[T any] struct {
 	// Save reads the posted form into the record, all of it before it refuses any, and stores it.
 	// A new record arrives zero and leaves with its id. A problem.Invalid brings the form back.
 	Save func(c *fiber.Ctx, record *T) error
+	// Revise, if set, sees a posted form first. Where its button only changes the form, say by adding a row,
+	// Revise reads the form into the record and reports true, and the form comes back unsaved.
+	Revise func(c *fiber.Ctx, record *T) (bool, error)
 
 	// Item is how a list shows the record to a user.
 	Item func(record T, userID string) kindview.Item
@@ -109,6 +112,13 @@ func (k Pages[T]) form(c *fiber.Ctx, status int, record T, stored kindview.Item,
 }
 
 func (k Pages[T]) save(c *fiber.Ctx, record T, stored kindview.Item) error {
+	if k.Revise != nil {
+		if revised, err := k.Revise(c, &record); err != nil {
+			return err
+		} else if revised {
+			return k.showForm(c, record, stored)
+		}
+	}
 	err := k.Save(c, &record)
 	if fault, status, ok := web.Fault(err); ok {
 		return k.form(c, status, record, stored, fault)

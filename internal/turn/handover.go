@@ -26,6 +26,8 @@ func (r *Runner) TakeOver(ctx context.Context, viewer chat.Viewer, conversationI
 			return errNotOperator
 		case !viewer.Reads(c):
 			return chatdb.ErrPrivate
+		case c.RunID != "":
+			return chatdb.ErrRun
 		case viewer.Handles(c):
 			return nil
 		case c.Handler == chat.ByHuman:

@@ -1,6 +1,6 @@
-// Shows the progress of a plain form's upload. Without this the form still works.
+// Shows the progress of a ui.UploadForm. Without this the form still works.
 import { announce } from "./announce.js";
-import { refusal } from "./dom.js";
+import { need, refusal } from "./dom.js";
 
 /**
  * Shows progress in an element that holds a progress bar and a paragraph, and speaks each quarter of it.
@@ -8,7 +8,7 @@ import { refusal } from "./dom.js";
  * @param {number} percent
  * @param {string} text
  */
-export function showProgress(box, percent, text) {
+function showProgress(box, percent, text) {
   const bar = /** @type {HTMLProgressElement} */ (box.querySelector("progress"));
   const words = /** @type {HTMLElement} */ (box.querySelector("p"));
   if (Math.floor(percent / 25) > Math.floor(bar.value / 25)) announce(text, true);
@@ -17,12 +17,24 @@ export function showProgress(box, percent, text) {
 }
 
 /**
- * Takes over a form's submission, and follows its redirect. The form has data-upload-limit (bytes) and
- * data-too-large (a message), and holds two hidden elements: data-upload-progress, with a progress bar,
- * a paragraph and a button that cancels; and data-upload-fault, with a focusable element around a paragraph.
+ * Puts its name in place of each file that is past the limit.
+ * @param {FormData} data
+ * @param {number} limit
+ */
+function withoutOversized(data, limit) {
+  const kept = new FormData();
+  for (const [field, value] of data) {
+    if (value instanceof File && value.size > limit) kept.append("oversized", value.name);
+    else kept.append(field, value);
+  }
+  return kept;
+}
+
+/**
+ * Takes over a form's submission, and follows its redirect.
  * @param {HTMLFormElement} form
  */
-export function showUploads(form) {
+function showUploads(form) {
   const part = (/** @type {string} */ selector) => /** @type {HTMLElement} */ (form.querySelector(selector));
   const progress = part("[data-upload-progress]");
   const submit = part("button:not([type])");
@@ -67,7 +79,7 @@ export function showUploads(form) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (!progress.hidden) return;
-    const data = new FormData(form);
+    const data = withoutOversized(new FormData(form), Number(form.dataset.fileLimit) || Infinity);
     const size = [...data.values()].reduce((sum, value) => sum + (value instanceof File ? value.size : 0), 0);
     if (size > Number(form.dataset.uploadLimit)) return fail(form.dataset.tooLarge ?? "");
     part("[data-upload-fault]").hidden = true;
@@ -80,3 +92,5 @@ export function showUploads(form) {
     xhr.send(data);
   });
 }
+
+showUploads(need("form[data-upload-limit]", HTMLFormElement));

@@ -73,3 +73,14 @@ func progress(i report.Import) string {
 	}
 	return fmt.Sprintf("Importing: %d%%, %s so far.", i.Tally.Percent, ui.Count(seen, "conversation"))
 }
+
+// spoken changes with each quarter of the work. The report speaks for itself.
+func spoken(i report.Import) string {
+	switch i.State {
+	case report.Queued:
+		return progress(i)
+	case report.Running:
+		return fmt.Sprintf("Importing: %d%%.", i.Tally.Percent/25*25)
+	}
+	return ""
+}

@@ -59,7 +59,7 @@ type navLink struct {
 func (p Page) mainLinks() []navLink {
 	links := []navLink{
 		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c")},
-		{"Workspace", "/workspace/projects", "folder", p.within("/workspace")},
+		{"Workspace", "/workspace/projects", "folder", p.within("/workspace") || p.within("/knowledge") || p.within("/documents")},
 		{"Dashboard", "/dashboard", "activity", p.within("/dashboard")},
 		{"Usage", "/usage", "chart-column", p.within("/usage")},
 		{"Direct", "/direct", "key-round", p.within("/direct")},
@@ -78,6 +78,7 @@ func (p Page) workspaceLinks() []navLink {
 		{label: "Assistants", route: "/workspace/assistants", current: p.within("/workspace/assistants")},
 		{label: "Prompts", route: "/workspace/prompts", current: p.within("/workspace/prompts")},
 		{label: "Tools", route: "/workspace/tools", current: p.within("/workspace/tools")},
+		{label: "Knowledge", route: "/knowledge", current: p.within("/knowledge") || p.within("/documents")},
 	}
 }
 

@@ -237,12 +237,12 @@ func AssistantFields(p ui.Page, a workspace.Assistant, typed Numbers, offer Offe
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = ui.Select(ui.Field{Name: "model", Label: "Model", Value: a.Model, Hint: "Tried first, unless a message picks its own.", Error: fault.For("model")},
-			choices("Auto", offer.Models, a.Model)).Render(ctx, templ_7745c5c3_Buffer)
+			Choices("Auto", offer.Models, a.Model)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = ui.Select(ui.Field{Name: "category", Label: "Task category", Value: a.Category, Hint: "Its route chooses the model, or stands behind the one named here.", Error: fault.For("category")},
-			choices("The message's own", offer.Categories, a.Category)).Render(ctx, templ_7745c5c3_Buffer)
+			Choices("The message's own", offer.Categories, a.Category)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

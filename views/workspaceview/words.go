@@ -152,8 +152,9 @@ func NumbersOf(s workspace.Sampling) (n Numbers) {
 	return n
 }
 
-// choices keeps a chosen value that is no longer offered, so that saving the form doesn't quietly drop it.
-func choices(none string, offered []ui.Option, chosen string) []ui.Option {
+// Choices are the options of a list whose first is none. A chosen value that is no longer offered stays,
+// so that saving the form doesn't quietly drop it.
+func Choices(none string, offered []ui.Option, chosen string) []ui.Option {
 	all := append([]ui.Option{{Label: none}}, offered...)
 	if !Offers(offered, chosen) {
 		all = append(all, ui.Option{Value: chosen, Label: chosen + " (not available)"})
