@@ -30,23 +30,31 @@ func ReadTable(name string, data []byte) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	table, err := parseTable(name, text)
+	var rows [][]string
+	table, err := parseTable(name, text, MaxRows, func(row []string) error {
+		rows = append(rows, row)
+		return nil
+	})
 	if quote, ok := errors.AsType[*csv.ParseError](err); ok {
 		return Table{}, refuse(name, `has an unmatched quotation mark on line %d. Close it, or double it ("") inside a quoted cell.`, quote.StartLine)
 	}
-	table.Note = strings.TrimSpace(note + " " + table.Note)
-	return table, err
+	if err != nil {
+		return Table{}, err
+	}
+	table.Rows, table.Note = rows, strings.TrimSpace(note+" "+table.Note)
+	return table, nil
 }
 
 // readDelimited gives a table as plain CSV, however it was saved.
-func readDelimited(name string, data []byte) (Document, error) {
+func readDelimited(d *draft, name string, data []byte) (Document, error) {
 	text, note, err := decode(name, data)
 	if err != nil {
 		return Document{}, err
 	}
-	var d draft
 	d.note(note)
-	table, err := parseTable(name, text)
+	var lines strings.Builder
+	plain := csv.NewWriter(&lines)
+	table, err := parseTable(name, text, d.maxRows(), plain.Write)
 	if quote, ok := errors.AsType[*csv.ParseError](err); ok {
 		// A model can still read the lines, and may be asked to mend them.
 		d.note(fmt.Sprintf("Line %d has an unmatched quotation mark, so the file was read as plain text.", quote.StartLine))
@@ -56,10 +64,7 @@ func readDelimited(name string, data []byte) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	var lines strings.Builder
-	if err := csv.NewWriter(&lines).WriteAll(table.Rows); err != nil {
-		return Document{}, err
-	}
+	plain.Flush()
 	d.note(table.Note)
 	d.add(Section{Format: CSV, Text: lines.String()})
 	if extension(name) == ".tsv" {
@@ -80,8 +85,9 @@ func unfence(text string) string {
 	return text
 }
 
-// parseTable returns a *csv.ParseError where quotation marks leave the cells in doubt.
-func parseTable(name, text string) (Table, error) {
+// parseTable hands the rows to take, and gives the rest of the Table.
+// It returns a *csv.ParseError where quotation marks leave the cells in doubt.
+func parseTable(name, text string, maxRows int, take func(row []string) error) (Table, error) {
 	var table Table
 	text = unfence(text)
 	if m := sepLine.FindStringSubmatch(text); m != nil {
@@ -94,7 +100,7 @@ func parseTable(name, text string) (Table, error) {
 		return Table{}, tooLarge(name, "has more than 10 million cells. Split it, or keep only the columns that you need.")
 	}
 
-	records := newRecords(text, table.Delimiter)
+	records, rows := newRecords(text, table.Delimiter), 0
 	for {
 		row, err := records.next()
 		if errors.Is(err, io.EOF) {
@@ -106,12 +112,14 @@ func parseTable(name, text string) (Table, error) {
 		if row = trimRow(row); len(row) == 0 {
 			continue
 		}
-		if len(table.Rows) == MaxRows {
+		if rows++; rows > maxRows {
 			return Table{}, tooManyRows(name)
 		}
-		table.Rows = append(table.Rows, row)
+		if err := take(row); err != nil {
+			return Table{}, err
+		}
 	}
-	if len(table.Rows) == 0 {
+	if rows == 0 {
 		return Table{}, noValues(name)
 	}
 	return table, nil

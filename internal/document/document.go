@@ -43,11 +43,11 @@ const (
 	CSV Format = "csv"
 )
 
-// Section is a page of a PDF, a sheet of a workbook or the whole of any other file.
+// Section is a page of a PDF or a part of one, a sheet of a workbook, or the body of any other file.
 type Section struct {
 	// Page counts from 1, and is 0 where the format has no pages.
 	Page int
-	// Heading is a sheet's name.
+	// Heading is a sheet's name, or the path of the bookmarks that a PDF's text is under.
 	Heading string
 	Format  Format
 	Text    string

@@ -1,12 +1,15 @@
 package document
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 )
 
 // draft collects a text document. Every format's text passes through it, to be cleaned and bounded.
 type draft struct {
+	Options
 	sections []Section
 	notes    []string
 	size     int
@@ -14,19 +17,23 @@ type draft struct {
 	cut bool
 }
 
+func newDraft(options Options) *draft {
+	options.MaxText = cmp.Or(options.MaxText, MaxText)
+	return &draft{Options: options}
+}
+
 func (d *draft) add(s Section) {
 	s.Heading, s.Text = printable(s.Heading), printable(s.Text)
-	if room := d.room(); len(s.Text) > room {
-		for room > 0 && !utf8.RuneStart(s.Text[room]) {
-			room--
-		}
-		s.Text, d.cut = s.Text[:room], true
+	if len(s.Text) > d.room() {
+		s.Text, d.cut = startOf(s.Text, d.room()), true
 	}
 	d.size += len(s.Text)
 	d.sections = append(d.sections, s)
 }
 
-func (d *draft) room() int { return MaxText - d.size }
+func (d *draft) room() int { return d.MaxText - d.size }
+
+func (d *draft) bound() string { return fmt.Sprintf("%.4g MB", float64(d.MaxText)/(1<<20)) }
 
 func (d *draft) note(sentence string) {
 	if sentence != "" {
@@ -36,9 +43,20 @@ func (d *draft) note(sentence string) {
 
 func (d *draft) document(mediaType string) Document {
 	if d.cut {
-		d.note("The text was cut after its first 10 MB.")
+		d.note("The text was cut after its first " + d.bound() + ".")
 	}
 	return Document{Kind: Text, MediaType: mediaType, Sections: d.sections, Note: strings.Join(d.notes, " ")}
+}
+
+// startOf gives at most size bytes of text, in whole characters.
+func startOf(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

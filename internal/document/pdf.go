@@ -21,14 +21,14 @@ func isPDF(name string, data []byte) bool {
 	return at == 0 || at > 0 && extension(name) == ".pdf"
 }
 
-func (r *Reader) readPDF(ctx context.Context, name string, data []byte) (Document, error) {
+func (r *Reader) readPDF(ctx context.Context, d *draft, name string, data []byte) (Document, error) {
 	data = bytes.Clone(data) // The engine can outlast a cancelled call, and the caller's buffer with it.
-	return r.pdfs.run(ctx, r.timeLimit, func(lib pdfium.Pdfium) (Document, error) {
-		return readPages(lib, name, data)
+	return r.pdfs.run(ctx, r.timeFor(d.Options), func(lib pdfium.Pdfium) (Document, error) {
+		return readPages(lib, d, name, data)
 	})
 }
 
-func readPages(lib pdfium.Pdfium, name string, data []byte) (Document, error) {
+func readPages(lib pdfium.Pdfium, d *draft, name string, data []byte) (Document, error) {
 	opened, err := lib.OpenDocument(&requests.OpenDocument{File: &data})
 	switch {
 	case errors.Is(err, pdferrors.ErrPassword):
@@ -47,7 +47,11 @@ func readPages(lib pdfium.Pdfium, name string, data []byte) (Document, error) {
 		return Document{}, damaged(name, err)
 	}
 
-	var d draft
+	var contents bookmarks
+	if d.Prose {
+		contents = readBookmarks(lib, opened.Document)
+	}
+
 	var scanned, pictured, broken []int
 	for number := 1; number <= count.PageCount && !d.cut; number++ {
 		page := pdfPage{lib, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: number - 1}}}
@@ -62,8 +66,8 @@ func readPages(lib pdfium.Pdfium, name string, data []byte) (Document, error) {
 		case unread:
 			pictured = append(pictured, number)
 		}
-		if text != "" {
-			d.add(Section{Page: number, Text: text})
+		for _, section := range contents.divide(number, text) {
+			d.add(section)
 		}
 	}
 

@@ -25,6 +25,8 @@ type testPDF struct {
 	pages []string
 	// field is the value of a form field on the first page.
 	field string
+	// bookmarks are dictionaries that become objects 3 onward. The first is the root's first child.
+	bookmarks []string
 	// encrypted sets an owner's password; userPassword is then needed to open the file, if it isn't empty.
 	encrypted    bool
 	userPassword string
@@ -33,7 +35,7 @@ type testPDF struct {
 func pdfOf(pages ...string) []byte { return testPDF{pages: pages}.bytes() }
 
 func (p testPDF) bytes() []byte {
-	objects := []string{"catalog", "pages"}
+	objects := append([]string{"catalog", "pages"}, p.bookmarks...)
 	add := func(object string) int {
 		objects = append(objects, object)
 		return len(objects)
@@ -71,7 +73,11 @@ func (p testPDF) bytes() []byte {
 		kids += fmt.Sprintf("%d 0 R ", page)
 		annotations = ""
 	}
-	objects[0] = "<< /Type /Catalog /Pages 2 0 R " + form + " >>"
+	var outline string
+	if len(p.bookmarks) > 0 {
+		outline = " /Outlines << /First 3 0 R >>"
+	}
+	objects[0] = "<< /Type /Catalog /Pages 2 0 R " + form + outline + " >>"
 	objects[1] = fmt.Sprintf("<< /Type /Pages /Count %d /Kids [%s] >>", len(p.pages), kids)
 
 	file := []byte("%PDF-1.4\n")

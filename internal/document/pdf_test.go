@@ -37,6 +37,23 @@ func TestPDFWithOnlyAnOwnerPasswordReads(t *testing.T) {
 	wantRead(t, "owned.pdf", testPDF{pages: []string{textPage("Terms")}, encrypted: true}.bytes(), "[Page 1]\nTerms", "")
 }
 
+func TestPDFBookmarksGiveHeadings(t *testing.T) {
+	file := testPDF{
+		pages: []string{textPage("Preface", "1 LEAVE", "1.1 Parents", "Six weeks.", "Sick", "days", "Ten."), textPage("Or more."), textPage("Monthly.")},
+		bookmarks: []string{
+			"<< /Title (Leave) /Dest [0 /Fit] /First 4 0 R /Next 6 0 R >>",
+			"<< /Title (Parents) /Dest [0 /Fit] /Next 5 0 R >>",
+			"<< /Title (Sick days) /A << /S /GoTo /D [0 /Fit] >> >>",
+			"<< /Title (Pay) /Dest [2 /Fit] >>",
+		},
+	}
+	wantProse(t, "book.pdf", file.bytes(), "[Page 1]\nPreface\n\n[Page 1]\n[Leave › Parents]\n1 LEAVE\n1.1 Parents\nSix weeks.\n\n"+
+		"[Page 1]\n[Leave › Sick days]\nSick\ndays\nTen.\n\n[Page 2]\n[Leave › Sick days]\nOr more.\n\n[Page 3]\n[Pay]\nMonthly.", "")
+
+	file.pages, file.bookmarks[3] = file.pages[2:], "<< /Title (Loop) /Dest [0 /Fit] /Next 3 0 R >>"
+	wantProse(t, "loop.pdf", file.bytes(), "[Page 1]\nMonthly.", "")
+}
+
 func TestUnreadablePDFs(t *testing.T) {
 	wantRefusal(t, "scan.pdf", pdfOf(scanPage, blankPage), problem.BadRequest, "looks scanned")
 	wantRefusal(t, "blank.pdf", pdfOf(blankPage), problem.BadRequest, "blank pages")
@@ -50,7 +67,7 @@ func readForever(started func()) func(pdfium.Pdfium) (Document, error) {
 	return func(lib pdfium.Pdfium) (Document, error) {
 		started()
 		for {
-			if _, err := readPages(lib, "again.pdf", data); err != nil {
+			if _, err := readPages(lib, newDraft(Options{}), "again.pdf", data); err != nil {
 				return Document{}, err
 			}
 		}

@@ -30,7 +30,17 @@ func must(t *testing.T, err error) {
 // wantRead checks a file's whole text and note.
 func wantRead(t *testing.T, name string, data []byte, text, note string) Document {
 	t.Helper()
-	doc, err := reader.Read(t.Context(), name, data)
+	return wantReadWith(t, Options{}, name, data, text, note)
+}
+
+func wantProse(t *testing.T, name string, data []byte, text, note string) Document {
+	t.Helper()
+	return wantReadWith(t, Options{Prose: true}, name, data, text, note)
+}
+
+func wantReadWith(t *testing.T, options Options, name string, data []byte, text, note string) Document {
+	t.Helper()
+	doc, err := reader.ReadWith(t.Context(), name, data, options)
 	must(t, err)
 	if doc.Kind != Text || doc.Text() != text {
 		t.Errorf("%s: read %s %q, want text %q", name, doc.Kind, doc.Text(), text)
@@ -150,6 +160,49 @@ func TestLongTextIsCutBetweenCharacters(t *testing.T) {
 	}
 }
 
+func TestTheCallerChoosesTheBound(t *testing.T) {
+	const line = "twenty bytes of text"
+	for name, data := range map[string][]byte{
+		"a.txt":  []byte(strings.Repeat(line, 5)),
+		"a.csv":  []byte(strings.Repeat(line+"\n", 5)),
+		"a.html": []byte(strings.Repeat("<p>"+line, 5)),
+		"a.docx": wordOf(t, strings.Repeat(para("", run(line)), 5), nil),
+		"a.xlsx": workbookOf(t, strings.Repeat(`<row><c t="str"><v>`+line+`</v></c></row>`, 5)),
+		"a.pdf":  pdfOf(textPage(line, line), textPage(line, line, line)),
+	} {
+		whole, err := reader.ReadWith(t.Context(), name, data, Options{Prose: true})
+		must(t, err)
+		size := 0
+		for _, section := range whole.Sections {
+			size += len(section.Text)
+		}
+		wantReadWith(t, Options{Prose: true, Whole: true, MaxText: size}, name, data, whole.Text(), "")
+		for _, bound := range []int{size - 1, len(line), 1} {
+			_, err = reader.ReadWith(t.Context(), name, data, Options{Prose: true, Whole: true, MaxText: bound})
+			wantProblem(t, err, name, problem.TooLarge, "MB of text")
+			doc, err := reader.ReadWith(t.Context(), name, data, Options{Prose: true, MaxText: bound})
+			must(t, err)
+			if !strings.HasPrefix(whole.Text(), doc.Text()) || doc.Text() == whole.Text() || !strings.Contains(doc.Note, "was cut") {
+				t.Errorf("%s within %d: read %q, note %q", name, bound, doc.Text(), doc.Note)
+			}
+		}
+	}
+
+	rows := strings.Repeat("1\n", MaxRows+1)
+	if doc, err := reader.ReadWith(t.Context(), "long.csv", []byte(rows), Options{Whole: true}); err != nil || doc.Text() != rows {
+		t.Errorf("read whole, a long table gave %d bytes and %v", len(doc.Text()), err)
+	}
+}
+
+func TestSectionsSayTheirFormat(t *testing.T) {
+	for name, want := range map[string]Format{"a.MD": Markdown, "a.htm": Markdown, "a.csv": CSV, "a.txt": Plain, "a.sh": Plain} {
+		doc, err := reader.ReadWith(t.Context(), name, []byte("# one"), Options{Prose: true})
+		if err != nil || doc.Sections[0].Format != want {
+			t.Errorf("%s: read %+v, %v", name, doc, err)
+		}
+	}
+}
+
 func TestRefusalsNameTheFormat(t *testing.T) {
 	padding := strings.Repeat("\x00", 64)
 	for name, c := range map[string]struct{ data, says string }{
@@ -166,7 +219,7 @@ func TestRefusalsNameTheFormat(t *testing.T) {
 		"program":      {"\x7fELF" + padding, "is not an image"},
 		"unmarked.txt": {inUTF16(binary.LittleEndian, "no byte-order mark"), "save it as UTF-8"},
 		"files.zip":    {string(zipOf(t, map[string]string{"a.txt": "a"})), "Unpack it"},
-		"letter.docx":  {string(zipOf(t, map[string]string{"word/document.xml": ""})), "Word document"},
+		"talk.pptx":    {string(zipOf(t, map[string]string{"ppt/presentation.xml": ""})), "PowerPoint"},
 		"sheet.ods":    {string(zipOf(t, map[string]string{"META-INF/manifest.xml": ""})), "OpenDocument"},
 	} {
 		wantRefusal(t, name, []byte(c.data), problem.BadRequest, c.says)

@@ -11,20 +11,30 @@ import (
 	"golang.org/x/text/transform"
 )
 
-func readText(name string, data []byte) (Document, error) {
+func readText(d *draft, name string, data []byte) (Document, error) {
 	text, note, err := decode(name, data)
 	if err != nil {
 		return Document{}, err
 	}
-	var d draft
+	d.note(misnamed(name))
+	d.note(note)
+	section := Section{Text: text}
+	switch extension(name) {
+	case ".md", ".markdown", ".mdx":
+		section.Format = Markdown
+	}
+	d.add(section)
+	return d.document("text/plain"), nil
+}
+
+// misnamed has a note for text whose name promises another format.
+func misnamed(name string) string {
 	switch ext := extension(name); ext {
 	case ".pdf", ".xlsx", ".xls", ".docx", ".doc", ".png", ".jpg", ".jpeg", ".gif", ".webp":
 		// Often an error page that a download saved under the file's name.
-		d.note(fmt.Sprintf("Its name ends in %s, but it holds text and was read as text.", ext))
+		return fmt.Sprintf("Its name ends in %s, but it holds text and was read as text.", ext)
 	}
-	d.note(note)
-	d.add(Section{Text: text})
-	return d.document("text/plain"), nil
+	return ""
 }
 
 // decode turns a file into printable text, with a note if its letters are in doubt.

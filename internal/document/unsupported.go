@@ -35,7 +35,7 @@ func binaryFault(data []byte) string {
 	case at(0, oleMagic) && bytes.Contains(data, []byte(encryptedPackage)):
 		return "is locked with a password. Save a copy without the password."
 	case at(0, oleMagic):
-		return "is in an old Office format. Save it as XLSX or PDF."
+		return "is in an old Office format. Save it as DOCX, XLSX or PDF."
 	case at(4, "ftypheic", "ftypheix", "ftyphevc", "ftypmif1", "ftypmsf1"):
 		return "is a HEIC image" + saveAsImage
 	case at(4, "ftypavif", "ftypavis"):
@@ -49,25 +49,23 @@ func binaryFault(data []byte) string {
 	case at(0, "\x1f\x8b", "Rar!", "7z\xbc\xaf", "BZh", "\xfd7zXZ", "PK\x05\x06"), at(257, "ustar"):
 		return isArchive
 	default:
-		return "is not an image (PNG, JPEG, GIF, WebP), a PDF, an XLSX workbook or readable text. " +
+		return "is not an image (PNG, JPEG, GIF, WebP), a PDF, a DOCX document, an XLSX workbook or readable text. " +
 			"If it is text, save it as UTF-8."
 	}
 }
 
-// refuseZIP names a ZIP file that is not an XLSX workbook.
+// refuseZIP names a ZIP file that is neither a workbook nor a Word document.
 func refuseZIP(name string, archive *zip.Reader) error {
 	for _, part := range archive.File {
 		switch partName(part) {
-		case "word/document.xml":
-			return refuse(name, "is a Word document, which Glassbox doesn't read. Save it as PDF.")
 		case "ppt/presentation.xml":
 			return refuse(name, "is a PowerPoint presentation, which Glassbox doesn't read. Save it as PDF.")
 		case "xl/workbook.bin":
 			return refuse(name, "is a binary Excel workbook. Save it as XLSX.")
 		case "meta-inf/manifest.xml":
-			return refuse(name, "is an OpenDocument file. Save it as XLSX or PDF.")
+			return refuse(name, "is an OpenDocument file. Save it as DOCX, XLSX or PDF.")
 		case "index/document.iwa":
-			return refuse(name, "is a Pages, Numbers or Keynote file. Export it as XLSX or PDF.")
+			return refuse(name, "is a Pages, Numbers or Keynote file. Export it as DOCX, XLSX or PDF.")
 		}
 	}
 	return refuse(name, isArchive)

@@ -7,53 +7,18 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
-
-	"glassbox/internal/problem"
 )
 
 const workbookType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-func (r *Reader) readZIP(ctx context.Context, name string, data []byte) (Document, error) {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return Document{}, damaged(name, err)
-	}
-	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return partName(part) == "xl/workbook.xml" }) {
-		return Document{}, refuseZIP(name, archive)
-	}
-	if err := checkUnpackedSize(name, archive); err != nil {
+func readWorkbook(ctx context.Context, d *draft, name string, archive *zip.Reader, data []byte) (doc Document, err error) {
+	if err := checkHeldSize(name, archive); err != nil {
 		return Document{}, err
 	}
-
-	select {
-	case r.workbooks <- struct{}{}:
-		defer func() { <-r.workbooks }()
-	case <-ctx.Done():
-		return Document{}, ctx.Err()
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.timeLimit, errTooSlow)
-	defer cancel()
-
-	doc, err := readWorkbook(ctx, name, archive, data)
-	if err != nil && ctx.Err() != nil {
-		return Document{}, context.Cause(ctx)
-	}
-	return doc, err
-}
-
-// damaged keeps the library's reason for the log.
-func damaged(name string, cause error) error {
-	p := problem.From(refuse(name, "is damaged or incomplete. Download or save it again."))
-	p.Cause = cause
-	return p
-}
-
-func readWorkbook(ctx context.Context, name string, archive *zip.Reader, data []byte) (doc Document, err error) {
-	found, err := surveySheets(ctx, name, archive)
+	found, err := surveySheets(ctx, name, archive, d.Options)
 	if err != nil {
 		return Document{}, err
 	}
@@ -73,7 +38,6 @@ func readWorkbook(ctx context.Context, name string, archive *zip.Reader, data []
 		return Document{}, damaged(name, err)
 	}
 
-	var d draft
 	var hidden []string
 	for _, sheet := range book.GetSheetList() {
 		text, err := sheetText(ctx, book, sheet, d.room())

@@ -8,7 +8,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"path"
 	"regexp"
 	"strings"
 
@@ -16,61 +15,65 @@ import (
 )
 
 const (
-	maxUnpacked = 500 << 20
 	// maxInMemory bounds the parts that excelize holds whole: all but the sheets and their strings.
 	maxInMemory = 150 << 20
-	// maxVerified is how much XML is checked for damage: about as much as yields MaxText.
+	// maxVerified is how much XML is checked for damage, unless the file is read whole: about as much as yields MaxText.
 	maxVerified = 64 << 20
+	// maxRowText bounds a row, which excelize holds whole, and whose every cell can name the same long string.
+	maxRowText = 256 << 20
 )
 
-func partName(part *zip.File) string {
-	return strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))
-}
-
-// checkUnpackedSize needs only the archive's directory: package zip fails a part that outgrows its entry.
-func checkUnpackedSize(name string, archive *zip.Reader) error {
-	var total, inMemory uint64
+// checkHeldSize needs only the archive's directory.
+func checkHeldSize(name string, archive *zip.Reader) error {
+	var inMemory uint64
 	for _, part := range archive.File {
-		size := min(part.UncompressedSize64, maxUnpacked+1)
-		total += size
-		if n := partName(part); !strings.HasPrefix(n, "xl/worksheets/sheet") && n != "xl/sharedstrings.xml" {
-			inMemory += size
+		if n := partName(part); !strings.HasPrefix(n, "xl/worksheets/sheet") && n != sharedStrings {
+			inMemory += part.UncompressedSize64
 		}
 	}
-	switch {
-	case total > maxUnpacked:
-		return tooLarge(name, "unpacks to more than 500 MB. Save only the sheets that you need.")
-	case inMemory > maxInMemory:
+	if inMemory > maxInMemory {
 		return tooLarge(name, "holds more than 150 MB of pictures, pivot tables and styles. Copy its values to a new workbook.")
 	}
 	return nil
 }
 
+const sharedStrings = "xl/sharedstrings.xml"
+
 // survey is what excelize's row reader doesn't tell, or would tell only after a long time.
 type survey struct {
-	filledRows     int
-	hiddenCells    bool
-	unsavedResults bool
+	filledRows, maxRows int
+	// widestRow counts values, and longestString bytes of XML.
+	widestRow, longestString int
+	hiddenCells              bool
+	unsavedResults           bool
 }
 
 // surveySheets refuses a workbook that has too many rows or a damaged sheet.
-func surveySheets(ctx context.Context, name string, archive *zip.Reader) (survey, error) {
-	var sheets []*zip.File
-	for _, part := range archive.File {
-		if isSheet, _ := path.Match("xl/worksheets/*.xml", partName(part)); isSheet {
-			sheets = append(sheets, part)
-		}
-	}
-	var found survey
+func surveySheets(ctx context.Context, name string, archive *zip.Reader, options Options) (survey, error) {
+	sheets := findParts(archive, "xl/worksheets/*.xml")
+	found := survey{maxRows: options.maxRows()}
 	for _, sheet := range sheets {
 		if err := readPart(ctx, sheet, found.scan); err != nil {
 			return survey{}, damaged(name, err)
 		}
-		if found.filledRows > MaxRows {
+		if found.filledRows > found.maxRows {
 			return survey{}, tooManyRows(name)
 		}
 	}
+	if strs := findPart(archive, sharedStrings); strs != nil {
+		if err := readPart(ctx, strs, found.measureStrings); err != nil {
+			return survey{}, damaged(name, err)
+		}
+		sheets = append(sheets, strs)
+	}
+	if found.widestRow*found.longestString > maxRowText {
+		return survey{}, tooLarge(name, "has both very long cells and very wide rows. Keep only the columns that you need.")
+	}
+
 	budget := &io.LimitedReader{N: maxVerified}
+	if options.Whole {
+		budget.N = maxUnpacked + 1
+	}
 	for _, sheet := range sheets {
 		err := readPart(ctx, sheet, func(part io.Reader) error {
 			budget.R = part
@@ -81,27 +84,6 @@ func surveySheets(ctx context.Context, name string, archive *zip.Reader) (survey
 		}
 	}
 	return found, nil
-}
-
-func readPart(ctx context.Context, part *zip.File, read func(io.Reader) error) error {
-	content, err := part.Open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = content.Close() }()
-	return read(cancellable{ctx, content})
-}
-
-type cancellable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
 }
 
 // verifyXML finds the damage that excelize takes for the end of a sheet.
@@ -122,8 +104,9 @@ var hiddenAttribute = regexp.MustCompile(`hidden=["'](1|true)`)
 // scan goes from tag to tag, many times faster than an XML parser, so that a refusal is quick.
 func (s *survey) scan(sheet io.Reader) error {
 	tags := bufio.NewReaderSize(sheet, 64<<10)
-	var rowFilled, textResult, awaitsResult bool
-	for s.filledRows <= MaxRows {
+	var textResult, awaitsResult bool
+	var values int
+	for s.filledRows <= s.maxRows {
 		tag, err := tags.ReadSlice('<')
 		if errors.Is(err, io.EOF) {
 			break
@@ -133,7 +116,7 @@ func (s *survey) scan(sheet io.Reader) error {
 		}
 		switch string(openingTagName(tag)) {
 		case "row", "col":
-			rowFilled = false
+			values = 0
 			s.hiddenCells = s.hiddenCells || bytes.Contains(tag, []byte("hidden")) && hiddenAttribute.Match(tag)
 		case "c":
 			s.unsavedResults = s.unsavedResults || awaitsResult
@@ -143,10 +126,10 @@ func (s *survey) scan(sheet io.Reader) error {
 		case "v", "is":
 			// Only a formula that gives text can have an empty result.
 			awaitsResult = awaitsResult && !textResult && bytes.HasSuffix(tag, []byte("><"))
-			if !rowFilled {
-				rowFilled = true
+			if values++; values == 1 {
 				s.filledRows++
 			}
+			s.widestRow = max(s.widestRow, values)
 		case "extLst":
 			// Extensions follow the cells, and have formulas of their own.
 			s.unsavedResults = s.unsavedResults || awaitsResult
@@ -155,6 +138,24 @@ func (s *survey) scan(sheet io.Reader) error {
 	}
 	s.unsavedResults = s.unsavedResults || awaitsResult
 	return nil
+}
+
+func (s *survey) measureStrings(part io.Reader) error {
+	tags := bufio.NewReaderSize(part, 64<<10)
+	for length := 0; ; {
+		tag, err := tags.ReadSlice('<')
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+		if string(openingTagName(tag)) == "si" {
+			length = 0
+		}
+		length += len(tag)
+		s.longestString = max(s.longestString, length)
+	}
 }
 
 // openingTagName gives the name that tag starts with, less any prefix. It is empty for a closing tag.

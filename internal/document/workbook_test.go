@@ -23,7 +23,7 @@ func saved(t *testing.T, book *excelize.File, options ...excelize.Options) []byt
 }
 
 // workbookOf makes a workbook whose one sheet has the given rows, as XML.
-func workbookOf(t *testing.T, rows string) []byte {
+func workbookOf(t *testing.T, rows string, sharedStrings ...string) []byte {
 	t.Helper()
 	blank := saved(t, excelize.NewFile())
 	archive, err := zip.NewReader(bytes.NewReader(blank), int64(len(blank)))
@@ -37,6 +37,9 @@ func workbookOf(t *testing.T, rows string) []byte {
 		parts[part.Name] = string(text)
 	}
 	parts["xl/worksheets/sheet1.xml"] = "<worksheet><sheetData>" + rows + "</sheetData></worksheet>"
+	if len(sharedStrings) > 0 {
+		parts["xl/sharedStrings.xml"] = "<sst><si><t>" + strings.Join(sharedStrings, "</t></si><si><t>") + "</t></si></sst>"
+	}
 	return zipOf(t, parts)
 }
 
@@ -98,6 +101,9 @@ func TestWorkbookLimits(t *testing.T) {
 		must(t, archive.Close())
 		wantRefusal(t, "vast.xlsx", data.Bytes(), problem.TooLarge, c.says)
 	}
+
+	wideRow := "<row>" + strings.Repeat(`<c t="s"><v>0</v></c>`, 1000) + "</row>"
+	wantRefusal(t, "repeats.xlsx", workbookOf(t, wideRow, strings.Repeat("a", maxRowText/1000)), problem.TooLarge, "very long cells")
 
 	longRow := `<row><c t="str"><v>` + strings.Repeat("a", 30_000) + "</v></c></row>"
 	doc, err := reader.Read(t.Context(), "wordy.xlsx", workbookOf(t, strings.Repeat(longRow, 400)))
