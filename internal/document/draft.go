@@ -63,12 +63,15 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // printable gives valid UTF-8 with \n for line ends and no control character that text has no use for.
 func printable(text string) string {
+	if strings.Contains(text, "\r") { // The replacer would copy even a text that has none.
+		text = lineEnds.Replace(text)
+	}
 	return strings.Map(func(r rune) rune {
 		if isBinary(r) {
 			return -1
 		}
 		return r
-	}, lineEnds.Replace(text))
+	}, text)
 }
 
 // isBinary is true of control characters other than white space and the escape that colours logs.

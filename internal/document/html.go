@@ -68,8 +68,9 @@ func readHTML(ctx context.Context, d *draft, name string, data []byte) (Document
 // webPage follows a page's tags. What only a style hides is read, since tabs and accordions hold content.
 type webPage struct {
 	prose
-	tokens *html.Tokenizer
-	phrase phrase
+	tokens  *html.Tokenizer
+	phrase  phrase
+	formula formula
 	// block is what the phrase will be written as.
 	block passage
 	// spaced says that white space came last, or that the line has only begun.
@@ -102,15 +103,16 @@ func (w *webPage) next() bool {
 		if kind == html.SelfClosingTagToken {
 			w.tokens.NextIsNotRawText() // XHTML's <script/> has no content.
 		}
-		switch {
-		case w.skips(kind, tag):
-		case kind == html.EndTagToken:
-			w.end(tag)
-		default:
+		if w.skips(kind, tag) {
+			break
+		}
+		if kind != html.EndTagToken {
+			w.phrase.write(w.formula.start(string(name)), w.struck, false)
 			w.start(tag)
-			if kind == html.SelfClosingTagToken {
-				w.end(tag)
-			}
+		}
+		if kind != html.StartTagToken {
+			w.phrase.write(w.formula.end(string(name)), w.struck, false)
+			w.end(tag)
 		}
 	}
 	return true
@@ -120,7 +122,7 @@ func (w *webPage) next() bool {
 func (w *webPage) skips(kind html.TokenType, tag atom.Atom) bool {
 	switch tag {
 	case atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Noembed, atom.Noframes, atom.Iframe,
-		atom.Svg, atom.Nav, atom.Select, atom.Datalist, atom.Del, atom.Annotation:
+		atom.Svg, atom.Nav, atom.Select, atom.Datalist, atom.Annotation:
 		switch {
 		case w.skipping != "" && w.skipping != tag.String():
 		case kind == html.StartTagToken:
@@ -180,7 +182,7 @@ func (w *webPage) start(tag atom.Atom) {
 		if alt := w.attributes("alt")[0]; strings.TrimSpace(alt) != "" {
 			w.text(" " + alt + " ")
 		}
-	case atom.S, atom.Strike:
+	case atom.S, atom.Strike, atom.Del:
 		w.struck = true
 	case atom.Sup:
 		w.raised = true
@@ -215,7 +217,7 @@ func (w *webPage) end(tag atom.Atom) {
 		w.inTitle = false
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Pre, atom.Li:
 		w.block = passage{}
-	case atom.S, atom.Strike:
+	case atom.S, atom.Strike, atom.Del:
 		w.struck = false
 	case atom.Sup:
 		w.raised = false

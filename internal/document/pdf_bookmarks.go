@@ -133,9 +133,10 @@ func titleLines(text string) titleIndex {
 	return index
 }
 
+// after finds a title from an offset on, and forgets its places before that.
 func (t titleIndex) after(offset int, letters string) (stretch, bool) {
-	for _, line := range t[letters] {
-		if line.from >= offset {
+	for ; len(t[letters]) > 0; t[letters] = t[letters][1:] {
+		if line := t[letters][0]; line.from >= offset {
 			return line, true
 		}
 	}
