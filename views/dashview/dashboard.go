@@ -103,13 +103,17 @@ type Pane struct {
 
 // moves are what the viewer can do to the selected conversation.
 type moves struct {
-	stop, retry, takeOver, answer, release, dismiss, open bool
+	stop, retry, takeOver, answer, release, dismiss, open, openRun bool
 }
 
 func (b Board) moves() moves {
 	c, viewer := b.Pane.Conversation, b.Viewer
 	if c.ID == "" || b.Pane.WatchOnly {
 		return moves{}
+	}
+	if c.RunID != "" {
+		// Its owner resumes or reviews it on its own page.
+		return moves{stop: (c.Busy() || c.WaitingOn == chat.OnRun) && viewer.Interrupts(c), dismiss: c.Concerns.Failed, openRun: viewer.Owns(c)}
 	}
 	byAI := c.Handler == chat.ByAI
 	return moves{
@@ -122,7 +126,9 @@ func (b Board) moves() moves {
 func (b Board) action(name string) string { return b.URL("/dashboard/" + name) }
 
 func title(c chat.Conversation) string {
-	if c.Title == "" && !c.Supervised {
+	if c.Title == "" && c.RunID != "" {
+		return "Private run"
+	} else if c.Title == "" && !c.Supervised {
 		return "Private conversation"
 	}
 	return chatview.Title(c)
@@ -157,6 +163,12 @@ func waitingOn(c chat.Conversation) string {
 		return chatview.WaitWords(c)
 	case c.Status == chat.Replying:
 		return "text is arriving"
+	case c.WaitingOn == chat.OnReview:
+		return "for its owner's review"
+	case c.WaitingOn == chat.OnRun:
+		return "for the run's next turn"
+	case c.RunID != "" && c.ErrorCode == "":
+		return "the run has ended, or was cancelled"
 	case c.WaitingOn == chat.OnOperator, c.Concerns.Asked:
 		return "on an operator"
 	case c.WaitingOn == chat.OnNobody:
@@ -192,6 +204,8 @@ func needWords(need chat.Need) (string, ui.Tone) {
 func needOf(c chat.Conversation) (string, ui.Tone) {
 	if c.Needs == chat.NeedsHuman && c.Handler == chat.ByHuman {
 		return "Waits for an answer", ui.Warning
+	} else if c.Needs == chat.NeedsApproval && c.WaitingOn == chat.OnReview {
+		return "Waits for review", ui.Warning
 	}
 	return needWords(c.Needs)
 }
