@@ -15,7 +15,7 @@ import (
 	"glassbox/internal/transfer/unpack"
 )
 
-// maxHeldText bounds the text of one conversation's PDFs and workbooks, which waits in memory for its batch.
+// maxHeldText bounds the text of one conversation's PDFs and Office files, which waits in memory for its batch.
 const maxHeldText = 64 << 20
 
 // readFile is an attachment that has been read as an upload would be: nothing that an export says of
