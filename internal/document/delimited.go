@@ -24,6 +24,9 @@ type Table struct {
 	Note string
 }
 
+// SpareRows is how many rows past MaxRows ReadTable and OpenWorkbook allow, for titles, headers and totals.
+const SpareRows = 1000
+
 // ReadTable reads text that commas, semicolons, tabs or bars separate. Its errors are those of Reader.Read.
 func ReadTable(name string, data []byte) (Table, error) {
 	text, note, err := decode(name, data)
@@ -31,7 +34,7 @@ func ReadTable(name string, data []byte) (Table, error) {
 		return Table{}, err
 	}
 	var rows [][]string
-	table, err := parseTable(name, text, MaxRows, func(row []string) error {
+	table, err := parseTable(name, text, MaxRows+SpareRows, func(row []string) error {
 		rows = append(rows, row)
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -37,7 +38,10 @@ func checkHeldSize(name string, archive *zip.Reader) error {
 	return nil
 }
 
-const sharedStrings = "xl/sharedstrings.xml"
+const (
+	sharedStrings = "xl/sharedstrings.xml"
+	sheetParts    = "xl/worksheets/*.xml"
+)
 
 // survey is what excelize's row reader doesn't tell, or would tell only after a long time.
 type survey struct {
@@ -48,17 +52,58 @@ type survey struct {
 	unsavedResults           bool
 }
 
-// surveySheets refuses a workbook that has too many rows or a damaged sheet.
-func surveySheets(ctx context.Context, name string, archive *zip.Reader, options Options) (survey, error) {
-	sheets := findParts(archive, "xl/worksheets/*.xml")
-	found := survey{maxRows: options.maxRows()}
+// OpenWorkbook opens an XLSX file for a caller that parses it. It quickly refuses any other archive,
+// and one that is too large, with the errors of Reader.Read.
+func OpenWorkbook(ctx context.Context, name string, data []byte) (*zip.Reader, error) {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	switch {
+	case err != nil:
+		return nil, damaged(name, err)
+	case findPart(archive, wordBody) != nil:
+		return nil, refuse(name, "is a Word document. Copy its table to a spreadsheet, and save that as XLSX or CSV.")
+	case findPart(archive, "xl/workbook.xml") == nil:
+		return nil, refuseZIP(name, archive)
+	}
+	if err := cmp.Or(checkUnpackedSize(name, archive), checkHeldSize(name, archive)); err != nil {
+		return nil, err
+	}
+	if _, err := countRows(ctx, name, findParts(archive, sheetParts), MaxRows+SpareRows); err != nil {
+		return nil, err
+	}
+	return archive, nil
+}
+
+// checkUnpackedSize trusts the archive's directory: package zip fails a part that outgrows its entry.
+func checkUnpackedSize(name string, archive *zip.Reader) error {
+	var unpacked uint64
+	for _, part := range archive.File {
+		unpacked += min(part.UncompressedSize64, maxUnpacked+1)
+	}
+	if unpacked > maxUnpacked {
+		return tooLarge(name, "unpacks to more than 500 MB. Save only the part that you need.")
+	}
+	return nil
+}
+
+func countRows(ctx context.Context, name string, sheets []*zip.File, maxRows int) (survey, error) {
+	found := survey{maxRows: maxRows}
 	for _, sheet := range sheets {
 		if err := readPart(ctx, sheet, found.scan); err != nil {
 			return survey{}, damaged(name, err)
 		}
-		if found.filledRows > found.maxRows {
+		if found.filledRows > maxRows {
 			return survey{}, tooManyRows(name)
 		}
+	}
+	return found, nil
+}
+
+// surveySheets refuses a workbook that has too many rows or a damaged sheet.
+func surveySheets(ctx context.Context, name string, archive *zip.Reader, options Options) (survey, error) {
+	sheets := findParts(archive, sheetParts)
+	found, err := countRows(ctx, name, sheets, options.maxRows())
+	if err != nil {
+		return survey{}, err
 	}
 	if strs := findPart(archive, sharedStrings); strs != nil {
 		if err := readPart(ctx, strs, found.measureStrings); err != nil {

@@ -1,0 +1,226 @@
+package workbook
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"glassbox/internal/transform/workbook/formula"
+)
+
+const (
+	// sampleRows is how many rows tell what a sheet's rows are like.
+	sampleRows = 200
+	// maxTitleRows and maxFooterRows bound the search from either end.
+	maxTitleRows  = 20
+	maxFooterRows = 20
+)
+
+// shape is what tells a title from a header.
+type shape struct {
+	number int
+	// count is its filled cells, and extent the position of the last.
+	count, extent int
+	// labels counts the cells that are neither numbers nor dates.
+	labels int
+	// caption says that it starts like "Printed:" or "# Export".
+	caption bool
+}
+
+func (s shape) allLabels() bool { return s.labels == s.count }
+
+func (s *Sheet) shapes() []shape {
+	var shapes []shape
+	var cells []cell
+	for i := 0; i < len(s.rows) && len(shapes) < sampleRows; i++ {
+		found := shape{number: s.rows[i].number}
+		cells = s.rows[i].cells(cells)
+		for _, c := range cells {
+			if !c.filled() {
+				continue
+			}
+			text := strings.TrimSpace(c.value)
+			found.caption = found.caption || found.count == 0 && (strings.HasSuffix(text, ":") || strings.HasPrefix(text, "# "))
+			found.count, found.extent = found.count+1, max(found.extent, s.position[c.column])
+			if c.isText() && !isQuantity(text) {
+				found.labels++
+			}
+		}
+		if found.count > 0 {
+			shapes = append(shapes, found)
+		}
+	}
+	return shapes
+}
+
+// findHeader gives the number of the first row that is no title, or 0 if the sheet is empty.
+func (s *Sheet) findHeader() int {
+	shapes := s.shapes()
+	if len(shapes) == 0 {
+		return 0
+	}
+	var counts, extents []int
+	for _, late := range shapes[len(shapes)/2:] {
+		counts, extents = append(counts, late.count), append(extents, late.extent)
+	}
+	slices.Sort(counts)
+	slices.Sort(extents)
+	usual := shape{count: counts[len(counts)/2], extent: extents[len(extents)/2]}
+	for i := range min(len(shapes), maxTitleRows+1) {
+		if !isTitle(shapes[i], shapes[i+1:], usual) {
+			return shapes[i].number
+		}
+	}
+	return shapes[0].number
+}
+
+func isTitle(row shape, below []shape, usual shape) bool {
+	// A header has blanks at times, but then no fuller row of labels follows it closely.
+	fuller := slices.IndexFunc(below[:min(len(below), maxTitleRows)], func(next shape) bool { return next.count > row.count })
+	if fuller < 0 {
+		return false
+	}
+	next := below[fuller]
+	overData := next.allLabels() && fuller+1 < len(below) && !below[fuller+1].allLabels()
+	switch {
+	case row.count == 1 && usual.count == 1:
+		return fuller < 3 && next.allLabels()
+	case row.count >= usual.count:
+		return false
+	case row.extent >= usual.extent:
+		return overData
+	}
+	return row.count == 1 || 2*row.count < usual.count || row.caption || !row.allLabels() || overData
+}
+
+// findFooter gives the number of the row that totals the data, or 0.
+func (s *Sheet) findFooter() int {
+	data := s.dataSpan()
+	var last []*row
+	for i := len(s.rows) - 1; i >= 0 && len(last) <= maxFooterRows && s.rows[i].number > s.header; i-- {
+		if s.rows[i].filled {
+			last = append(last, &s.rows[i])
+		}
+	}
+	var totals []int
+	for i := 0; i+1 < len(last); i++ {
+		if s.sumsAbove(last[i], data.From, last[i+1].number) {
+			totals = append(totals, last[i].number)
+		}
+	}
+	switch {
+	// Where every row sums those above it, they are running totals.
+	case len(totals) == 1:
+		return totals[0]
+	case len(last) > 2 && s.isTypedTotal(last[0]):
+		return last[0].number
+	}
+	return 0
+}
+
+// sumsAbove reports whether a formula in the row covers the rows from first to previous, but not its own.
+func (s *Sheet) sumsAbove(r *row, first, previous int) bool {
+	for _, c := range r.cells(nil) {
+		for _, ref := range formula.Scan(c.formula) {
+			rows := ref.Area.Rows
+			if ref.Kind == formula.Cells && ref.Area.Range && !ref.External && (ref.Sheet == "" || strings.EqualFold(ref.Sheet, s.name)) &&
+				rows.From <= first && rows.To >= previous && rows.To < r.number {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^\s*(grand total|totals?|totale|totaal|sum|summe|summa|suma|somme|gesamt|gesamtsumme)\s*:?\s*$`)
+
+// isTypedTotal reports whether the row says that it is a total, and a number in it is the sum of those above.
+func (s *Sheet) isTypedTotal(total *row) bool {
+	cells := total.cells(nil)
+	if !slices.ContainsFunc(cells, func(c cell) bool { return totalLabel.MatchString(c.value) }) {
+		return false
+	}
+	for _, comma := range []bool{false, true} {
+		sums := map[ColumnID]float64{}
+		var space []cell
+		for r := range s.dataRows() {
+			space = r.cells(space)
+			for _, c := range space {
+				if n, ok := readNumber(c.value, comma && c.isText()); ok {
+					sums[c.column] += n
+				}
+			}
+		}
+		for _, c := range cells {
+			if n, ok := readNumber(c.value, comma && c.isText()); ok && n != 0 && math.Abs(sums[c.column]-2*n) < 0.011 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// layOut finds the header and the totals, unless the file has said where they are, and says what it found.
+func (s *Sheet) layOut() (notes []string) {
+	s.reindex()
+	if !s.rowAt(s.header).filled {
+		s.header = s.findHeader()
+	}
+	if s.footer <= s.header {
+		s.footer = 0
+		s.footer = s.findFooter()
+	}
+	s.reindex()
+	s.surveyColumns()
+
+	shapes := s.shapes()
+	if i := slices.IndexFunc(shapes, func(row shape) bool { return row.number == s.header }); i >= 0 && shapes[i].labels == 0 {
+		notes = append(notes, fmt.Sprintf("Row %d has only numbers or dates, but was read as the header. If it is data, add a row of column names above it.", s.header))
+	} else if s.header > 0 && i != 0 {
+		notes = append(notes, fmt.Sprintf("Row %d was read as the header. The rows above it are kept as titles.", s.header))
+	}
+	if s.footer > 0 {
+		notes = append(notes, fmt.Sprintf("Row %d was read as totals, so it stays below the data with any rows after it.", s.footer))
+	}
+	var unclear []Column
+	seen := map[string]bool{"": true}
+	for _, c := range s.Columns() {
+		name := strings.ToLower(oneLine(c.Name))
+		if seen[name] {
+			unclear = append(unclear, c)
+		}
+		seen[name] = true
+	}
+	if len(unclear) > 0 {
+		notes = append(notes, "Columns whose header is blank or repeated go by their letters: "+listColumns(unclear)+".")
+	}
+	return notes
+}
+
+// surveyColumns marks the columns that are used, and gives each the commonest style of its first cells.
+func (s *Sheet) surveyColumns() {
+	type use struct{ position, style int }
+	votes := map[use]int{}
+	var cells []cell
+	sampled := 0
+	for i := range s.rows {
+		r := &s.rows[i]
+		if r.number != s.header && !s.isData(r) {
+			continue
+		}
+		sampled++
+		cells = r.cells(cells)
+		for _, c := range cells {
+			position := s.position[c.column]
+			col := &s.columns[position-1]
+			col.used = col.used || c.filled()
+			if r.number != s.header && sampled <= sampleRows {
+				if votes[use{position, c.style}]++; votes[use{position, c.style}] > votes[use{position, col.style}] {
+					col.style = c.style
+				}
+			}
+		}
+	}
+}
