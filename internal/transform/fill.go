@@ -60,6 +60,7 @@ type fill struct {
 	rows        []workbook.RowID
 	kept, blank int
 	answers     map[workbook.RowID]string
+	answerBytes int
 }
 
 // prepareFill adds the column if it is new. If it fails it has changed nothing.
@@ -82,8 +83,10 @@ func prepareFill(book *workbook.Workbook, arguments []byte) (_ *fill, err error)
 	} else if err := f.findColumn(); err != nil {
 		return nil, err
 	}
-	f.findRows()
-	return f, nil
+	if f.findRows(); f.Overwrite {
+		err = f.rehearse(book)
+	}
+	return f, err
 }
 
 func (f *fill) findInputs() error {
@@ -104,15 +107,25 @@ func (f *fill) findInputs() error {
 	return nil
 }
 
-// findColumn goes by header alone: a new column called ID is not the one with those letters.
 func (f *fill) findColumn() (err error) {
-	name := strings.TrimSpace(f.Column)
-	if slices.ContainsFunc(f.sheet.Columns(), func(c workbook.Column) bool { return strings.EqualFold(strings.TrimSpace(c.Name), name) }) {
-		f.column, err = f.sheet.Column(name)
-	} else {
-		f.column, err = f.sheet.AddColumn(name, "")
+	named := func(c workbook.Column) bool { return strings.EqualFold(c.Name, strings.TrimSpace(f.Column)) }
+	if f.column, err = f.sheet.Column(f.Column); err != nil && !slices.ContainsFunc(f.sheet.Columns(), named) {
+		f.column, err = f.sheet.AddColumn(f.Column, "")
 	}
 	return err
+}
+
+// rehearse finds cells that cannot be overwritten, before their answers are paid for.
+func (f *fill) rehearse(book *workbook.Workbook) error {
+	sheet, err := book.Clone().Sheet(f.sheet.Name())
+	if err != nil {
+		return err
+	}
+	edits := make([]workbook.Edit, len(f.rows))
+	for i, row := range f.rows {
+		edits[i] = workbook.Edit{Row: row, Column: f.column.ID}
+	}
+	return sheet.Write(edits)
 }
 
 func (f *fill) findRows() {
@@ -133,6 +146,7 @@ func (f *fill) findRows() {
 func (f *fill) accept(batch agent.Answers) {
 	for i, row := range batch.Rows {
 		f.answers[workbook.RowID(row)] = batch.Values[i]
+		f.answerBytes += len(batch.Values[i])
 	}
 }
 

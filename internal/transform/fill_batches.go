@@ -14,6 +14,7 @@ import (
 	"glassbox/internal/gateway"
 	"glassbox/internal/gateway/llm"
 	"glassbox/internal/ledger"
+	"glassbox/internal/problem"
 	"glassbox/internal/transform/workbook"
 	"glassbox/internal/turn"
 )
@@ -25,7 +26,9 @@ const (
 	maxBatchTokens = 6000
 	assumedWindow  = 8192
 	maxAnswerBytes = 4 << 20
-	triesAlone     = 2
+	// maxFillBytes bounds the memory that one fill's answers take.
+	maxFillBytes = 100 << 20
+	triesAlone   = 2
 	// hopelessAfter is how many rows in a row may fail before the rest are not paid for.
 	hopelessAfter = 50
 	beatEvery     = 500 * time.Millisecond
@@ -99,6 +102,9 @@ func (b *filler) run(ctx context.Context) (map[workbook.RowID]string, error) {
 func (b *filler) nextBatch() (batch []question) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.halt == nil && b.answerBytes > maxFillBytes {
+		b.halt = problem.New(problem.TooLarge, "The values for %q have passed the limit of 100 MB. Have the step ask for shorter ones, or split the file.", b.column.Label())
+	}
 	for tokens := 0; b.halt == nil && b.next < len(b.rows) && len(batch) < b.size; b.next++ {
 		if _, answered := b.answers[b.rows[b.next]]; answered {
 			continue

@@ -83,15 +83,16 @@ func (w *worker) Work(ctx context.Context, j *river.Job[job]) error {
 	switch {
 	case errors.Is(err, transformdb.ErrFenced), problem.Is(err, problem.NotFound):
 		return nil
-	case passing(ctx, err):
+	case w.passing(ctx, err):
 		// A restart or an outage uses up no attempt.
 		return river.JobSnooze(time.Second)
 	}
 	return err
 }
 
-func passing(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() != nil || errors.Is(err, errInterrupted) || problem.Is(err, problem.Unavailable)
+// passing reports whether an error says nothing about the run itself.
+func (s *Service) passing(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || s.Runner.Draining()) || errors.Is(err, errInterrupted) || problem.Is(err, problem.Unavailable)
 }
 
 func (s *Service) work(ctx context.Context, j job, attempt int) error {
@@ -103,7 +104,7 @@ func (s *Service) work(ctx context.Context, j job, attempt int) error {
 	}
 	for held.State == agent.Running {
 		next, err := s.step(ctx, held)
-		if passing(ctx, err) || errors.Is(err, transformdb.ErrFenced) {
+		if s.passing(ctx, err) || errors.Is(err, transformdb.ErrFenced) {
 			return err
 		} else if err != nil {
 			if problem.Is(err, problem.Internal) {
