@@ -102,6 +102,10 @@ func (x *session) turn(ctx context.Context, step turn.Step) (*chat.Message, erro
 	case reply.Outcome == chat.Stopped:
 		return nil, transformdb.ErrFenced
 	case reply.Outcome == chat.Interrupted:
+		// If it was a successor that ended the turn, putting the job back would start a third worker, and so on.
+		if now, err := x.Store.Peek(ctx, x.run.ID); err == nil && now.Epoch != x.run.Epoch {
+			return nil, transformdb.ErrFenced
+		}
 		return nil, errInterrupted
 	case reply.Error != nil:
 		return nil, problem.New(problem.BadRequest, "%s", reply.Error.Message)
