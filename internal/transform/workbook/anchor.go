@@ -52,6 +52,8 @@ func (w *Workbook) adopt(sites []site) {
 		w.anchors = append(w.anchors, site.anchor)
 		if site.role == roleTable {
 			w.tables = append(w.tables, readTable(site, i))
+			s := w.sheets[site.sheet]
+			s.queried = s.queried || site.node.Attr("tableType") == "queryTable"
 		}
 	}
 }
@@ -102,7 +104,7 @@ func (m *move) area(role role, was formula.Area) (area formula.Area, stays bool,
 	}
 	grows := role == roleTable || role == roleFilter || role == roleSource
 	if m.axis == formula.Columns {
-		grows = grows && area.Rows.Has(m.sheet.header)
+		grows = grows && area.Rows.Has(m.sheet.header) && !m.sheet.queried
 	} else {
 		grows = (grows || role == roleArea) && span.From <= m.data.From
 	}
@@ -133,6 +135,8 @@ func (m *move) areaFault(role role, was, now formula.Area, result outcome) strin
 		return "is the source of a pivot table, and cannot be removed whole."
 	case role != roleTable:
 		return ""
+	case m.axis == formula.Columns && result == resized && m.sheet.queried:
+		return "is a table that a query fills, so its columns must stay. New ones can go after it."
 	case result == torn || result == shuffled && was.Rows.From > m.sheet.header:
 		return "is a table of its own, which sorting the whole sheet would mix with other rows."
 	case result == gone || m.axis == formula.Rows && result == resized && (!keepsFirst || now.Rows.Len() < m.sheet.book.leastRows(m.sheet, was)):

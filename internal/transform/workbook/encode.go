@@ -58,6 +58,7 @@ func Decode(data []byte) (*Workbook, error) {
 // code lists the fields once, for both directions.
 func (w *Workbook) code(c *codec) {
 	c.texts(&w.digest, (*string)(&w.decimal))
+	whole(c, &w.sharedStrings)
 	c.flags(&w.date1904, &w.semicolons, &w.decimalCommas)
 	each(c, &w.notes, func(note *string) { c.texts(note) })
 	each(c, &w.otherSheets, func(name *string) { c.texts(name) })
@@ -89,7 +90,7 @@ func (w *Workbook) code(c *codec) {
 
 func (s *Sheet) code(c *codec) {
 	c.texts(&s.name, &s.part)
-	c.flags(&s.hidden, &s.added, &s.changed, &s.moved)
+	c.flags(&s.hidden, &s.added, &s.changed, &s.moved, &s.queried)
 	whole(c, &s.rowsFrom, &s.rowsTo)
 	whole(c, &s.inserted, &s.header, &s.footer, (*int)(&s.beyond), (*int)(&s.lastRow))
 	each(c, &s.columns, func(col *column) {

@@ -34,13 +34,8 @@ func (s *Sheet) fillIn(root *xmltree.Node) {
 
 // fillInColumns moves each column's width and style with it, and fits new columns to their contents.
 func (s *Sheet) fillInColumns(root *xmltree.Node) {
-	original := make([]*xmltree.Node, formula.MaxColumn+1)
+	original := columnNodes(root, formula.MaxColumn)
 	for list := range root.All("cols") {
-		for node := range list.All("col") {
-			for id := number(node.Attr("min")); id <= min(number(node.Attr("max")), formula.MaxColumn); id++ {
-				original[id] = node
-			}
-		}
 		list.Remove()
 	}
 	list, widths := root.New("cols"), s.widths()
@@ -50,7 +45,7 @@ func (s *Sheet) fillInColumns(root *xmltree.Node) {
 		if c := s.columnAt(position); c.added || c.used && s.part == "" {
 			node = root.New("col", "width", strconv.Itoa(min(max(widths[c.id]+2, leastWidth), mostWidth)), "customWidth", "1")
 		} else if c.id <= formula.MaxColumn {
-			node = original[c.id]
+			node = original[c.id-1]
 		}
 		if node != nil && node != previous {
 			list.Add("col").Attrs = slices.Clone(node.Attrs)

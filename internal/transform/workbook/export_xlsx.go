@@ -3,6 +3,7 @@ package workbook
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type patch struct {
 	// rewritten and dropped are sets of parts. added lists those that the original lacks.
 	rewritten, dropped map[string]bool
 	added              []string
+	// err is the first that came of a part that is read as it is written.
+	err error
 }
 
 // WriteXLSX writes the workbook. original is the file that Read was given, or nil after Empty.
@@ -91,7 +94,7 @@ func (p *patch) prepare() error {
 		withoutRows := func(part io.Reader) io.Reader {
 			return io.MultiReader(io.LimitReader(part, s.rowsFrom), skipper{part, s.rowsTo - s.rowsFrom}, part)
 		}
-		if _, err := p.parse(s.part, withoutRows, "row", func(*xmltree.Node) error { return nil }); err != nil {
+		if _, err := p.parse(s.part, withoutRows, "sheetData", func(*xmltree.Node) error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -106,7 +109,11 @@ func (p *patch) prepare() error {
 		} else if s.changed || p.rewritten[s.part] {
 			p.rewritten[s.part] = true
 			s.fillIn(p.trees[s.part])
+			p.forgetLinks(s)
 		}
+	}
+	if err := p.forgetStrings(); err != nil {
+		return err
 	}
 	return p.recalculate(root)
 }
@@ -216,7 +223,8 @@ func (p *patch) write(out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		return p.trees[partKey(name)].WriteDocument(content)
+		err = p.trees[partKey(name)].WriteDocument(content)
+		return cmp.Or(err, p.err)
 	}
 	for _, file := range p.archive.File {
 		var err error

@@ -183,6 +183,9 @@ func (s *Sheet) layOut() (notes []string) {
 	}
 	if s.footer > 0 {
 		notes = append(notes, fmt.Sprintf("Row %d was read as totals, so it stays below the data with any rows after it.", s.footer))
+		if !s.rowAt(s.footer).calculated {
+			notes[len(notes)-1] += " They are plain values, and do not follow changes to the data."
+		}
 	}
 	var unclear []Column
 	seen := map[string]bool{"": true}

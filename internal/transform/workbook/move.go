@@ -85,8 +85,8 @@ func (m *move) span(span *formula.Span, grows bool) outcome {
 		return gone
 	case !m.pushes && !keepsLast:
 		to--
-	case grows && was.To == m.at-1:
-		to += m.added
+	case grows && m.added > 0 && was.To >= m.at-1:
+		to = max(to, m.at+m.added-1)
 	}
 	if to < from {
 		return gone

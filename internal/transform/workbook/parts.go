@@ -46,7 +46,7 @@ func (p *parts) tree(name string) (*xmltree.Node, error) {
 	return p.parse(name, nil, "", nil)
 }
 
-// parse reads a part, through a filter if one is given, and hands over the elements called streamed.
+// parse reads a part, through a filter if one is given, and hands over the children of the element called streamed.
 func (p *parts) parse(name string, filter func(io.Reader) io.Reader, streamed string, each func(*xmltree.Node) error) (*xmltree.Node, error) {
 	file := p.files[partKey(name)]
 	if file == nil {

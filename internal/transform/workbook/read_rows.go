@@ -11,6 +11,9 @@ import (
 	"glassbox/internal/transform/workbook/xmltree"
 )
 
+// maxFormula is well above the 8,192 characters that Excel allows.
+const maxFormula = 64 << 10
+
 // rowReader reads the rows of one sheet, as they stream past.
 type rowReader struct {
 	*xlsxReader
@@ -30,6 +33,9 @@ type sharedFormula struct {
 }
 
 func (r *rowReader) read(node *xmltree.Node) error {
+	if node.Name != "row" {
+		return nil
+	}
 	r.previous = cmp.Or(number(node.Attr("r")), r.previous+1)
 	if r.previous > formula.MaxRow {
 		return fmt.Errorf("row %d is past the last", r.previous)
@@ -112,6 +118,9 @@ func (r *rowReader) cell(node *xmltree.Node, position int) (cell, error) {
 }
 
 func (r *rowReader) formula(c *cell, f *xmltree.Node, position int) error {
+	if len(f.Text) > maxFormula {
+		return fmt.Errorf("row %d has a formula of %d bytes", r.previous, len(f.Text))
+	}
 	c.formula, c.formulaAttrs = f.Text, f.AttrMarkup("ref", "si")
 	switch f.Attr("t") {
 	case "shared":
@@ -134,7 +143,7 @@ func (r *rowReader) formula(c *cell, f *xmltree.Node, position int) error {
 		for column := area.Columns.From; column <= area.Columns.To; column++ {
 			r.arrayEnds[column] = area.Rows.To
 		}
-		r.room -= area.Columns.Len()
+		r.room -= 16 * area.Columns.Len()
 	}
 	return nil
 }

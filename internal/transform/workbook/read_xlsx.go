@@ -100,6 +100,7 @@ func (r *xlsxReader) read() error {
 		return err
 	}
 	r.book.adopt(sites)
+	r.book.sharedStrings = len(r.shared)
 	return nil
 }
 
@@ -123,7 +124,10 @@ func (r *xlsxReader) readFormats(part string) error {
 func (r *xlsxReader) readShared(part string) error {
 	r.shared = []string{}
 	room := maxBytes
-	_, err := r.parse(part, nil, "si", func(item *xmltree.Node) error {
+	_, err := r.parse(part, nil, "sst", func(item *xmltree.Node) error {
+		if item.Name != "si" {
+			return nil
+		}
 		text := richText(item)
 		if room -= len(text) + 32; room < 0 {
 			return errTooMuch
@@ -136,7 +140,7 @@ func (r *xlsxReader) readShared(part string) error {
 
 func (r *xlsxReader) readSheet(s *Sheet) error {
 	rows := &rowReader{xlsxReader: r, sheet: s, sharedFormulas: map[string]sharedFormula{}, arrayEnds: map[int]int{}}
-	root, err := r.parse(s.part, nil, "row", rows.read)
+	root, err := r.parse(s.part, nil, "sheetData", rows.read)
 	if err != nil {
 		return err
 	}
@@ -151,16 +155,30 @@ func (r *xlsxReader) readSheet(s *Sheet) error {
 			return fmt.Errorf("%s has row %d twice", s.part, s.rows[i].number)
 		}
 	}
-	for node := range root.Child("cols").All("col") {
+	for i, node := range columnNodes(root, len(s.columns)) {
 		r.hiddenCells = r.hiddenCells || node.Is("hidden")
-		for n := max(1, number(node.Attr("min"))); n <= min(number(node.Attr("max")), len(s.columns)); n++ {
-			s.columns[n-1].style = number(node.Attr("style"))
-		}
+		s.columns[i].style = number(node.Attr("style"))
 	}
 	if r.room -= 64 * len(s.columns); r.room < 0 {
 		return errTooMuch
 	}
 	return nil
+}
+
+// columnNodes gives, for each of a sheet's first columns, the element that has its width and style, or nil.
+func columnNodes(root *xmltree.Node, count int) []*xmltree.Node {
+	var all []*xmltree.Node
+	for list := range root.All("cols") {
+		all = slices.AppendSeq(all, list.All("col"))
+	}
+	slices.SortStableFunc(all, func(a, b *xmltree.Node) int { return number(a.Attr("min")) - number(b.Attr("min")) })
+	nodes, next := make([]*xmltree.Node, count), 1
+	for _, node := range all {
+		for next = max(next, number(node.Attr("min"))); next <= min(number(node.Attr("max")), count); next++ {
+			nodes[next-1] = node
+		}
+	}
+	return nodes
 }
 
 // number reads an attribute that counts something. One that is missing or malformed is 0.

@@ -27,6 +27,8 @@ type Sheet struct {
 	rowsFrom, rowsTo int64
 	// added says that no file had it, changed that its cells differ from the file's, and moved that some have moved.
 	added, changed, moved bool
+	// queried says that a query fills a table on it, and so decides that table's columns.
+	queried bool
 
 	// columns reaches to the last that has a cell. A column of the file has its number there for an id.
 	columns []column

@@ -223,6 +223,9 @@ func (f *siteFinder) inCommentBox(node *xmltree.Node) {
 
 // inDrawing takes a picture that sits in one row as part of that row.
 func (f *siteFinder) inDrawing(from *xmltree.Node) {
+	if from.Parent.Children[0] != from {
+		return
+	}
 	shape, to, role := from.Parent, from.Parent.Child("to"), roleFloat
 	top, bottom := from.Child("row"), to.Child("row")
 	if shape.Child("pic") != nil && top != nil && (bottom == nil || number(bottom.Text) <= number(top.Text)+1) {

@@ -66,6 +66,10 @@ func (v Value) check() error {
 
 // cellOf makes the cell that holds a value, in a column and a style.
 func (w *Workbook) cellOf(v Value, column ColumnID, style int) cell {
+	if w.digest == "" {
+		// The style only showed a number as it was typed, and would round another.
+		style = 0
+	}
 	c := cell{column: column, style: style, kind: v.kind, value: v.text}
 	if kind := w.format(style).kind; c.kind == kindText && (kind == formatDate || kind == formatTime) {
 		if serial, ok := w.serial(v.text); ok {

@@ -109,6 +109,9 @@ func (s *Sheet) Summary() string {
 	}
 	if s.footer > 0 {
 		text += fmt.Sprintf(", with totals from row %d", s.footer)
+		if !s.rowAt(s.footer).calculated {
+			text += " (plain values, which do not follow changes to the data)"
+		}
 	}
 	return text + "."
 }

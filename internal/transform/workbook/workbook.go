@@ -34,6 +34,8 @@ type Workbook struct {
 	digest string
 	// otherSheets names the sheets that hold only a chart.
 	otherSheets []string
+	// sharedStrings counts the file's shared strings.
+	sharedStrings int
 	// formats has the number format of each style.
 	formats  []format
 	date1904 bool

@@ -62,6 +62,9 @@ func qualified(name xml.Name) string {
 	return name.Space + ":" + name.Local
 }
 
+// Node writes an element.
+func (w Writer) Node(n *Node) { n.write(w) }
+
 func (n *Node) write(w Writer) {
 	w.Put("<", n.Tag(n.Name), n.AttrMarkup())
 	if n.Text == "" && n.Stream == nil && n.Child("") == nil {

@@ -38,7 +38,7 @@ type Node struct {
 // Parser bounds the elements that all its trees hold together.
 type Parser struct{ Room int }
 
-// Parse reads a document. Elements called streamed are given to each as they end, and are not kept.
+// Parse reads a document. The children of an element called streamed are given to each as they end, and are not kept.
 func (p *Parser) Parse(ctx context.Context, in io.Reader, streamed string, each func(*Node) error) (*Node, error) {
 	limit := &io.LimitedReader{R: in}
 	decoder := xml.NewDecoder(limit)
@@ -64,7 +64,7 @@ func (p *Parser) Parse(ctx context.Context, in io.Reader, streamed string, each 
 		switch token := token.(type) {
 		case xml.StartElement:
 			node := &Node{Prefix: token.Name.Space, Name: token.Name.Local, Attrs: token.Attr, Parent: open, From: decoder.InputOffset()}
-			if streaming == nil && node.Name == streamed {
+			if streaming == nil && depth > 0 && open.Name == streamed {
 				streaming, roomBefore = node, p.Room
 			} else {
 				open.Children = append(open.Children, node)
@@ -86,20 +86,25 @@ func (p *Parser) Parse(ctx context.Context, in io.Reader, streamed string, each 
 			}
 			open, depth = open.Parent, depth-1
 		case xml.CharData:
-			open.addText(token)
+			if p.Room -= open.addText(token); p.Room < 0 {
+				return nil, ErrTooLarge
+			}
 		}
 	}
 }
 
 // addText drops the indentation between streamed elements, which would otherwise pile up.
-func (n *Node) addText(text []byte) {
+// Text that comes in many pieces is copied for each, which it counts as a cost.
+func (n *Node) addText(text []byte) (cost int) {
 	to := &n.Text
 	if len(n.Children) > 0 {
 		to = &n.Children[len(n.Children)-1].Tail
 	}
 	if *to == "" || strings.TrimSpace(string(text)) != "" {
+		cost = len(*to) / 64
 		*to += string(text)
 	}
+	return cost
 }
 
 // Attr gives an attribute's value, or "". The node may be nil.
