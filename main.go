@@ -31,6 +31,7 @@ import (
 	"glassbox/handlers/about"
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
+	"glassbox/handlers/agents"
 	"glassbox/handlers/api"
 	"glassbox/handlers/artifacts"
 	"glassbox/handlers/budgets"
@@ -327,6 +328,10 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 	}
 	servers := mcpservers.Handlers{Servers: e.servers}
 	bases := knowledgehandlers.Handlers{Knowledge: e.knowledge, Log: site.Log}
+	transforms := agents.Handlers{
+		Store: e.agents.Store, Runs: e.agents, Runner: e.runner, Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams,
+		Toolsets: e.tools.Toolsets, Models: chats.ModelOptions(catalog), Categories: catalog.Categories,
+	}
 	return handlers.Areas{
 		Accounts:  accounts.New(site.Auth, e.workspace, hasProvider, chats.ModelOptions(catalog)),
 		Providers: providers.New(setup), ProviderAPI: api.Providers{Setup: setup},
@@ -345,8 +350,8 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Chats: e.store, Providers: e.models.store,
 			Relay: turn.NewRelay(e.runner, e.models.store, setup.StuckAfter()), SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
-		Search: search.Handlers{Chats: e.store, Kinds: append(organising.Listers(), servers.Pages().Items, bases.Lister())}, Workspace: organising,
-		Tools: servers, Knowledge: bases,
+		Search: search.Handlers{Chats: e.store, Kinds: append(organising.Listers(), servers.Pages().Items, bases.Lister(), transforms.Pages().Items)}, Workspace: organising,
+		Tools: servers, Knowledge: bases, Agents: transforms,
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,

@@ -8,6 +8,7 @@ import (
 	"glassbox/handlers/about"
 	"glassbox/handlers/accounts"
 	"glassbox/handlers/admin"
+	"glassbox/handlers/agents"
 	"glassbox/handlers/api"
 	"glassbox/handlers/artifacts"
 	"glassbox/handlers/budgets"
@@ -43,6 +44,7 @@ type Areas struct {
 	Tools     mcpservers.Handlers
 	Knowledge knowledge.Handlers
 	Transfer  transfer.Handlers
+	Agents    agents.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
 	OpenAI    openai.Handlers
@@ -66,6 +68,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Tools.Mount(root)
 	a.Knowledge.Mount(root)
 	a.Transfer.Mount(root)
+	a.Agents.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)
 	a.ProviderAPI.Mount(root)

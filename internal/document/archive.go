@@ -21,13 +21,8 @@ func (r *Reader) readZIP(ctx context.Context, d *draft, name string, data []byte
 	if !isWorkbook && findPart(archive, wordBody) == nil {
 		return Document{}, refuseZIP(name, archive)
 	}
-	// The directory can be trusted: package zip fails a part that outgrows its entry.
-	var unpacked uint64
-	for _, part := range archive.File {
-		unpacked += min(part.UncompressedSize64, maxUnpacked+1)
-	}
-	if unpacked > maxUnpacked {
-		return Document{}, tooLarge(name, "unpacks to more than 500 MB. Save only the part that you need.")
+	if err := checkUnpackedSize(name, archive); err != nil {
+		return Document{}, err
 	}
 
 	select {

@@ -101,6 +101,7 @@ func newWalkFixture(t *testing.T) *walkFixture {
 	f.values["import"] = "01900000-0000-7000-8000-000000000001"
 	f.server.ExecSQL(`INSERT INTO imports (id, owner_id, file_name, state) VALUES ($1, $2, $3, 'queued')`, f.values["import"], f.values["owner"], markerPrefix+".zip")
 	f.addWorkspace()
+	f.addRun()
 	f.values["server"], f.values["listed"] = "01900000-0000-7000-8000-000000000061", "01900000-0000-7000-8000-000000000062"
 	f.server.ExecSQL(`WITH s AS (INSERT INTO mcp_servers (id, owner_id, url, public) VALUES ($1, $2, $5, false), ($3, $4, $5, true) RETURNING *)
 		INSERT INTO mcp_uses (user_id, server_id, name, url) SELECT owner_id, id, CASE WHEN public THEN 'Listed' ELSE $6 END, url FROM s`,
@@ -158,6 +159,17 @@ func (f *walkFixture) addWorkspace() {
 	for _, table := range []string{"projects (id, owner_id, name, tools, instructions)", "assistants (id, owner_id, name, handle, instructions)", "prompts (id, owner_id, name, shortcut, text)"} {
 		f.server.ExecSQL(`INSERT INTO `+table+` VALUES ($1, $2, 'Kept', 'kept', $3)`, id, f.values["owner"], markerPrefix+"instructions")
 	}
+}
+
+// addRun gives the owner an {agent}, and a {run} of it that waits at a gate.
+func (f *walkFixture) addRun() {
+	owner := f.clients[asOwner]
+	f.values["agent"] = path.Base(owner.do("POST /agents/new name=Kept&gate_1=on&prompt_1=" + messageMarker).location)
+	f.values["run"] = path.Base(owner.do("POST /agents/" + f.values["agent"] + "/runs/empty").location)
+	owner.do("POST /runs/" + f.values["run"] + "/start")
+	events := owner.do("GET /runs/" + f.values["run"] + "/events")
+	events.waitFor("waits for your review")
+	events.hangUp()
 }
 
 func (f *walkFixture) newSecretChat() secretChat {

@@ -59,7 +59,7 @@ type navLink struct {
 func (p Page) mainLinks() []navLink {
 	links := []navLink{
 		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c")},
-		{"Workspace", "/workspace/projects", "folder", p.within("/workspace") || p.within("/knowledge") || p.within("/documents")},
+		{"Workspace", "/workspace/projects", "folder", p.within("/workspace") || p.within("/knowledge") || p.within("/documents") || p.within("/agents") || p.within("/runs")},
 		{"Dashboard", "/dashboard", "activity", p.within("/dashboard")},
 		{"Usage", "/usage", "chart-column", p.within("/usage")},
 		{"Direct", "/direct", "key-round", p.within("/direct")},
@@ -79,6 +79,7 @@ func (p Page) workspaceLinks() []navLink {
 		{label: "Prompts", route: "/workspace/prompts", current: p.within("/workspace/prompts")},
 		{label: "Tools", route: "/workspace/tools", current: p.within("/workspace/tools")},
 		{label: "Knowledge", route: "/knowledge", current: p.within("/knowledge") || p.within("/documents")},
+		{label: "Agents", route: "/agents", current: p.within("/agents") || p.within("/runs")},
 	}
 }
 
