@@ -7,7 +7,7 @@ CREATE TABLE knowledge_bases (
     name        text NOT NULL,
     description text NOT NULL,
     shared      boolean NOT NULL,
-    -- The embedding model and chunk limit that its indexes were last arranged for. A limit of 0 asks for that anew.
+    -- The embedding model and chunk limit that its indexes were last arranged for.
     model       text NOT NULL DEFAULT '',
     max_tokens  integer NOT NULL DEFAULT 0,
     -- Advances when an index or a document takes another's place, so that a search can tell that it saw half of each.
@@ -71,8 +71,9 @@ CREATE TRIGGER delete_unused_knowledge_file AFTER DELETE ON knowledge_documents 
 CREATE TABLE knowledge_sections (
     document_id uuid NOT NULL REFERENCES knowledge_documents ON DELETE CASCADE,
     n           integer NOT NULL,
-    -- The section's other fields.
-    about       jsonb NOT NULL,
+    page        integer NOT NULL,
+    heading     text NOT NULL,
+    format      text NOT NULL,
     text        bytea NOT NULL,
     PRIMARY KEY (document_id, n)
 );
@@ -96,6 +97,12 @@ CREATE TABLE knowledge_indexes (
     paused_until timestamptz NOT NULL DEFAULT '-infinity',
     UNIQUE (base_id, serving)
 );
+
+-- The one index of each base for which vectors are made now, if embeds says that any are.
+CREATE VIEW knowledge_working AS
+    SELECT i.id, i.base_id, b.model <> '' AND i.model <> '' AND NOT i.outdated AS embeds
+    FROM knowledge_indexes i JOIN knowledge_bases b ON b.id = i.base_id
+    WHERE NOT i.stopped AND NOT (i.serving AND EXISTS (SELECT FROM knowledge_indexes WHERE base_id = i.base_id AND NOT serving AND NOT stopped));
 
 -- A document in an index. Its chunks and then its vectors are added in order, and never change.
 CREATE TABLE knowledge_entries (
@@ -132,7 +139,7 @@ ALTER TABLE knowledge_chunks ALTER lexemes SET STATISTICS 0;
 CREATE TABLE knowledge_vectors (
     entry_id bigint NOT NULL REFERENCES knowledge_entries ON DELETE CASCADE,
     n        integer NOT NULL,
-    -- A float32 scale, then a signed byte for each dimension. Empty where the model refused the chunk.
+    -- A float32 scale, then a signed byte for each dimension. All zero where the model refused the chunk.
     vector   bytea NOT NULL,
     PRIMARY KEY (entry_id, n)
 );
