@@ -233,7 +233,7 @@ type engine struct {
 	simulations *about.Simulations
 	settings    *settingsdb.Store
 	webhook     *webhook.Service
-	// documents is shared, since it holds the PDF engine.
+	// documents reads attachments.
 	documents *document.Reader
 	uploads   *transfer.Uploads
 	knowledge *knowledge.Service
@@ -272,8 +272,9 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.uploads = &transfer.Uploads{Importer: transfer.NewImporter(database.DB, e.documents, log), Store: transferdb.New(database.DB), Queue: queue}
 	jobs.Register(queue, e.uploads)
 	queue.Chore("tidy imports", time.Hour, e.uploads.Store.Tidy)
+	// A reader of its own keeps attachments from waiting behind long documents.
 	e.knowledge = knowledge.New(knowledge.Parts{
-		DB: database.DB, Queue: queue, Reader: e.documents, Catalog: e.models.catalog, Gateway: e.models.gateway, Log: log,
+		DB: database.DB, Queue: queue, Reader: document.NewReader(), Catalog: e.models.catalog, Gateway: e.models.gateway, Log: log,
 	})
 
 	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
@@ -351,7 +352,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 			Relay: turn.NewRelay(e.runner, e.models.store, setup.StuckAfter()), SupervisedByDefault: e.settings.SupervisedByDefault,
 		},
 		Search: search.Handlers{Chats: e.store, Kinds: append(organising.Listers(), servers.Pages().Items, bases.Lister(), transforms.Pages().Items)}, Workspace: organising,
-		Tools: servers, Knowledge: bases, Agents: transforms,
+		Tools: servers, Knowledge: bases, Agents: transforms, KnowledgeAPI: api.Knowledge{Service: e.knowledge},
 		Dashboard: dashboard.Handlers{
 			Sources: []dashboard.Source{{Label: "This Glassbox", ConversationSource: e.source, Rooms: rooms}, e.watched("simulation", "Simulation", simulation.NewPopulation(1))},
 			Renders: renders, Streams: e.streams, Runner: e.runner, Models: chats.ModelOptions(catalog), MarkOnline: e.store.MarkOnline,

@@ -50,7 +50,8 @@ type Areas struct {
 	OpenAI    openai.Handlers
 	API       api.Handlers
 
-	ProviderAPI api.Providers
+	ProviderAPI  api.Providers
+	KnowledgeAPI api.Knowledge
 }
 
 func (a Areas) mount(root fiber.Router) {
@@ -72,6 +73,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)
 	a.ProviderAPI.Mount(root)
+	a.KnowledgeAPI.Mount(root)
 	a.OpenAI.Mount(root)
 	a.API.Mount(root)
 }

@@ -34,6 +34,7 @@ func scenarios() []scenario {
 		{"dashboard", "an operator's dashboard over 100 and 100,000 stored conversations, with 200 more streaming", dashboardScenario},
 		{"search", "the search page over a million messages, for the owner of most of them and of a few", searchScenario},
 		{"import", "a made-up ChatGPT export through the import command, twice", importScenario},
+		{"knowledge", knowledgeAbout, knowledgeScenario},
 		{"usage", usageAbout, usageScenario},
 		{"long", longAbout, longScenario},
 	}
