@@ -13,6 +13,7 @@ import (
 	"glassbox/internal/chat"
 	"glassbox/internal/paths"
 	"glassbox/internal/problem"
+	"glassbox/internal/transform/workbook"
 	"glassbox/views/agentview"
 	"glassbox/views/chatview"
 	"glassbox/views/ui"
@@ -53,7 +54,15 @@ func (v visit) streamURL(after int64) string {
 func (h Handlers) standing(ctx context.Context, v visit, run agent.Run) (s agentview.Standing, err error) {
 	s = agentview.Standing{Paths: v.site, Run: run}
 	switch run.State {
-	case agent.Draft, agent.Done:
+	case agent.Draft:
+		err = h.Runs.With(ctx, run, 0, func(book *workbook.Workbook) error {
+			for _, sheet := range book.Sheets() {
+				s.Reading = append(s.Reading, sheet.Summary())
+			}
+			s.Reading, s.Previews = append(s.Reading, book.Notes()...), book.Preview(previewRows)
+			return nil
+		})
+	case agent.Done:
 		s.Previews, err = h.Runs.Preview(ctx, run, run.Result().Number, previewRows)
 	case agent.Review:
 		if v.version != run.Latest().Number {

@@ -76,6 +76,8 @@ func (f Form) outcome() (words, focus string, step int) {
 	switch way := f.Pressed.Way; {
 	case way == "":
 		return "", "", 0
+	case !f.Made && way == Remove:
+		return refusedMove(way), agent.PromptField(1), 1
 	case !f.Made:
 		return refusedMove(way), f.Pressed.String(), min(max(from, 1), steps)
 	case way == Add:

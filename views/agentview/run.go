@@ -34,6 +34,8 @@ type Standing struct {
 	Changes Changes
 	// Previews show the input of a draft, and the result of a run that is done.
 	Previews []workbook.Preview
+	// Reading says how a draft's file was read.
+	Reading []string
 	// Comment and Fault are those of a form that was refused.
 	Comment string
 	Fault   ui.Fault
@@ -138,11 +140,13 @@ func (s Standing) redone() (times int) {
 	return times
 }
 
-// warnings are those of the steps that the result is built on.
+// warnings are those of the steps that the result is built on. One that later steps repeat is given once.
 func (s Standing) warnings() (all []string) {
+	given := map[string]bool{}
 	for _, version := range s.Run.Versions[1:] {
 		for _, warning := range version.Warnings {
-			if version.Stands() {
+			if version.Stands() && !given[warning] {
+				given[warning] = true
 				all = append(all, fmt.Sprintf("Step %d: %s", version.Step, warning))
 			}
 		}

@@ -3,6 +3,7 @@ package agentview
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"glassbox/internal/agent"
 	"glassbox/internal/paths"
@@ -52,8 +53,34 @@ type Changes struct {
 	Span Span
 }
 
-// severalSheets reports whether a change needs its sheet named.
-func (c Changes) severalSheets() bool { return len(c.Sheets) > 1 }
+// place says where a change is, naming its sheet only where several have changed.
+func (c Changes) place(change workbook.Change) string {
+	place := "Row " + strconv.Itoa(change.Row)
+	if change.Kind != workbook.Removed {
+		place += ", " + shown(change.Column.Label())
+	}
+	if len(c.Sheets) > 1 {
+		place += ", in " + change.Sheet
+	}
+	return place
+}
+
+// columnChanges names the columns that came, went or were renamed, which the table of cells does not show.
+func columnChanges(diff workbook.SheetDiff) string {
+	var renamed, sentences []string
+	for _, rename := range diff.ColumnsRenamed {
+		renamed = append(renamed, rename.Before+"” to “"+rename.After)
+	}
+	list := func(verb string, names []string) {
+		if len(names) > 0 {
+			sentences = append(sentences, shown(verb+": “"+strings.Join(names, "”, “")+"”."))
+		}
+	}
+	list("Added", diff.ColumnsAdded)
+	list("Dropped", diff.ColumnsDropped)
+	list("Renamed", renamed)
+	return strings.Join(sentences, " ")
+}
 
 // Window is one page of a sheet.
 type Window struct {
