@@ -1,8 +1,10 @@
 package transform
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"glassbox/internal/agent"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
+	"glassbox/internal/tools"
 	"glassbox/internal/turn"
 )
 
@@ -89,6 +92,38 @@ func TestStepsAndGates(t *testing.T) {
 		}
 	}
 	r.same("ledger rows of other purposes or conversations", r.count(`ledger WHERE purpose NOT IN ('chat', 'fill') OR conversation_id IS NULL`), 0)
+}
+
+// shelf offers a search for the base "maps", and no other.
+type shelf struct{ tools.Library }
+
+func (shelf) Open(_ context.Context, _ string, ids []string) (open tools.Open) {
+	for _, id := range ids {
+		if id == "maps" {
+			open.Tools = append(open.Tools, tools.Tool{Name: "search_maps"})
+		} else {
+			open.Notes = append(open.Notes, "The base "+id+" was left out.")
+		}
+	}
+	return open
+}
+
+func TestEachStepHasTheAgentsKitAndItsOwn(t *testing.T) {
+	r := newRig(t, tools.Tool{Name: "sort_rows"})
+	r.box = r.box.WithLibrary(shelf{})
+	r.Service, r.agent.Tools = r.process(), "kb:maps"
+	r.start(1, agent.Step{Prompt: "First.", Tools: "others kb:lost"}, agent.Step{Prompt: "Second."})
+	versions := r.finish(agent.Done).Versions
+	r.same("the warnings", []any{versions[1].Warnings, versions[2].Warnings}, "[[The base lost was left out.] []]")
+	var offered [][]string
+	for _, request := range r.provider.Requests() {
+		var names []string
+		for _, tool := range request.Tools {
+			names = append(names, tool.Name)
+		}
+		offered = append(offered, slices.Sorted(slices.Values(names[slices.Index(names, fillName)+1:])))
+	}
+	r.same("the tools after the workbook's", offered, "[[other_sort_rows search_maps] [search_maps]]")
 }
 
 func TestARunIsNoChat(t *testing.T) {

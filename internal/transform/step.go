@@ -124,6 +124,10 @@ func (x *session) end(ctx context.Context, reply *chat.Message) (next transformd
 	}
 	version.Number, version.Step, version.Parent = len(x.run.Versions), x.run.Step, parent.Number
 	version.ReplyID, version.Note, version.Warnings = reply.ID, noteOf(reply), x.warnings()
+	if reply.Sent != nil {
+		// These name the tools and knowledge bases that the step had to do without.
+		version.Warnings = append(version.Warnings, reply.Sent.Notes...)
+	}
 	state, step := after(x.run.Run, agent.Running)
 	if x.task().Gate {
 		state, step, version.Verdict = agent.Review, x.run.Step, agent.Pending
