@@ -35,6 +35,7 @@ func scenarios() []scenario {
 		{"search", "the search page over a million messages, for the owner of most of them and of a few", searchScenario},
 		{"import", "a made-up ChatGPT export through the import command, twice", importScenario},
 		{"knowledge", knowledgeAbout, knowledgeScenario},
+		{"transform", transformAbout, transformScenario},
 		{"usage", usageAbout, usageScenario},
 		{"long", longAbout, longScenario},
 	}
