@@ -33,7 +33,7 @@ func (h Handlers) reading(next documentHandler) fiber.Handler {
 // changing is reading for the base's owner alone.
 func (h Handlers) changing(next documentHandler) fiber.Handler {
 	return h.reading(func(c *fiber.Ctx, document corpus.Document) error {
-		if err := h.own(c, document.BaseID); err != nil {
+		if err := h.Knowledge.CheckOwner(c.UserContext(), web.User(c).ID, document.BaseID); err != nil {
 			return err
 		}
 		return next(c, document)
@@ -58,10 +58,10 @@ func (h Handlers) cancel(c *fiber.Ctx, document corpus.Document) error {
 	if err := h.Knowledge.Cancel(ctx, userID, document.ID); err != nil {
 		return err
 	}
-	now, err := h.Knowledge.Document(ctx, userID, document.ID)
-	if err != nil {
+	// Cancelling one that was being replaced deletes it.
+	if now, err := h.Knowledge.Document(ctx, userID, document.ID); err != nil && !problem.Is(err, problem.NotFound) {
 		return err
-	} else if now.State != corpus.Cancelled {
+	} else if err == nil && now.State != corpus.Cancelled {
 		return back(c, document.BaseID, "The indexing of "+quoted(document.Name)+" had already ended.")
 	}
 	return back(c, document.BaseID, "The indexing of "+quoted(document.Name)+" is cancelled.")

@@ -15,7 +15,6 @@ import (
 	"glassbox/internal/chat"
 	"glassbox/internal/corpus"
 	"glassbox/internal/knowledge"
-	"glassbox/internal/problem"
 	"glassbox/views/knowledgeview"
 	"glassbox/views/ui"
 )
@@ -117,15 +116,6 @@ func (h Handlers) reindex(change func(ctx context.Context, userID, baseID string
 		}
 		return back(c, base.ID, done)
 	}
-}
-
-// own refuses before a form is shown or a file is read. The service checks each change again.
-func (h Handlers) own(c *fiber.Ctx, baseID string) error {
-	base, err := h.Knowledge.Base(c.UserContext(), web.User(c).ID, baseID)
-	if err == nil && base.OwnerID != web.User(c).ID {
-		return problem.New(problem.Forbidden, "This knowledge base is not yours, so you can't change it.")
-	}
-	return err
 }
 
 // back returns to the page of the base's documents that the button was on.

@@ -37,31 +37,44 @@ func (h Handlers) showPassage(c *fiber.Ctx, document corpus.Document) error {
 
 // passage reads what the query names in a section: a passage between from and to, the text before an
 // offset, or the text after one, by default after the start.
-func (h Handlers) passage(c *fiber.Ctx, documentID string) (passage corpus.Passage, err error) {
-	read := func(from, to string) (corpus.Passage, error) {
-		place, err := placeOf(documentID, c.Query("section", "0"), from, to)
-		if err != nil {
-			return corpus.Passage{}, err
-		}
-		return h.Knowledge.Passage(c.UserContext(), web.User(c).ID, place)
-	}
-	switch before := c.Query("before"); {
+func (h Handlers) passage(c *fiber.Ctx, documentID string) (corpus.Passage, error) {
+	switch {
 	case c.Query("from") != "" || c.Query("to") != "":
-		return read(c.Query("from"), c.Query("to"))
-	case before != "":
-		if before == knowledgeview.SectionEnd {
-			if passage, err = read("0", "0"); err != nil {
-				return passage, err
-			}
-			before = strconv.Itoa(passage.SectionBytes)
-		}
-		passage, err = read(before, before)
-		passage.After = ""
-	default:
-		passage, err = read(c.Query("after", "0"), c.Query("after", "0"))
-		passage.Before = ""
+		return h.read(c, documentID, c.Query("from"), c.Query("to"))
+	case c.Query("before") != "":
+		return h.readBefore(c, documentID, c.Query("before"))
 	}
+	offset := c.Query("after", "0")
+	passage, err := h.read(c, documentID, offset, offset)
+	passage.Before = ""
 	return passage, err
+}
+
+func (h Handlers) readBefore(c *fiber.Ctx, documentID, offset string) (corpus.Passage, error) {
+	if offset == knowledgeview.SectionEnd {
+		first, err := h.read(c, documentID, "0", "0")
+		if err != nil {
+			return first, err
+		}
+		offset = strconv.Itoa(first.SectionBytes)
+	}
+	passage, err := h.read(c, documentID, offset, offset)
+	if err != nil {
+		return passage, err
+	}
+	// The heading at the offset may be that of what follows, so take the one where the text starts.
+	offset = strconv.Itoa(passage.From - len(passage.Before))
+	start, err := h.read(c, documentID, offset, offset)
+	passage.After, passage.Heading = "", start.Heading
+	return passage, err
+}
+
+func (h Handlers) read(c *fiber.Ctx, documentID, from, to string) (corpus.Passage, error) {
+	place, err := placeOf(documentID, c.Query("section", "0"), from, to)
+	if err != nil {
+		return corpus.Passage{}, err
+	}
+	return h.Knowledge.Passage(c.UserContext(), web.User(c).ID, place)
 }
 
 func placeOf(documentID, section, from, to string) (corpus.Place, error) {

@@ -19,7 +19,7 @@ var errFileTooLarge = problem.Invalid(knowledgeview.FileField, "%s", knowledgevi
 
 func (h Handlers) upload(c *fiber.Ctx) error {
 	baseID := c.Params("id")
-	if err := h.own(c, baseID); err != nil {
+	if err := h.Knowledge.CheckOwner(c.UserContext(), web.User(c).ID, baseID); err != nil {
 		return err
 	}
 	var report knowledgeview.Report

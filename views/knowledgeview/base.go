@@ -46,8 +46,8 @@ func (b Base) ownedBy(p ui.Page) bool { return b.OwnerID == p.User.ID }
 // spoken changes only when a document fails and when the work ends.
 func (b Base) spoken() string {
 	if b.Busy() {
-		if failed := b.Shelf.counts[unsearched]; failed > 0 {
-			return "Indexing goes on. " + ui.Count(failed, "document") + " cannot be searched."
+		if n := b.Shelf.counts[failed]; n > 0 {
+			return "Indexing goes on. " + ui.Count(n, "document") + " cannot be searched."
 		}
 		return "Indexing goes on."
 	}
@@ -61,13 +61,13 @@ const (
 	all        group = ""
 	ready      group = "ready"
 	indexing   group = "indexing"
-	unsearched group = "failed"
+	failed group = "failed"
 )
 
-var groups = []group{ready, indexing, unsearched}
+var groups = []group{ready, indexing, failed}
 
 func (g group) label() string {
-	return map[group]string{all: "All", ready: "Ready", indexing: "Indexing", unsearched: "Not searched"}[g]
+	return map[group]string{all: "All", ready: "Ready", indexing: "Indexing", failed: "Failed or cancelled"}[g]
 }
 
 // Shelf is one page of a base's documents.
@@ -100,7 +100,7 @@ func ShelfOf(documents []corpus.Document, status string, page int) Shelf {
 
 func (s Shelf) tally() string {
 	said := fmt.Sprintf("%d of %s ready", s.counts[ready], ui.Count(s.counts[all], "document"))
-	for _, g := range []group{indexing, unsearched} {
+	for _, g := range []group{indexing, failed} {
 		if s.counts[g] > 0 {
 			said += fmt.Sprintf(", %d %s", s.counts[g], strings.ToLower(g.label()))
 		}
@@ -183,11 +183,11 @@ func (t Trial) excerpt(hit corpus.Hit) string {
 	return text.String()
 }
 
-func source(hit corpus.Hit) string {
-	if hit.Page > 0 {
-		return fmt.Sprintf("%s, page %d", hit.Document, hit.Page)
+func source(document string, page int) string {
+	if page > 0 {
+		return fmt.Sprintf("%s, page %d", document, page)
 	}
-	return hit.Document
+	return document
 }
 
 func foundBy(hit corpus.Hit) string {

@@ -28,7 +28,7 @@ func Item(b corpus.Base, userID string) kindview.Item {
 		item.Badges = append(item.Badges, kindview.Badge{Tone: ui.Info, Text: "Indexing"})
 	}
 	if b.Failed > 0 && !item.ReadOnly {
-		item.Badges = append(item.Badges, kindview.Badge{Tone: ui.Warning, Text: fmt.Sprintf("%d not searched", b.Failed)})
+		item.Badges = append(item.Badges, kindview.Badge{Tone: ui.Warning, Text: fmt.Sprintf("%d failed or cancelled", b.Failed)})
 	}
 	return item
 }

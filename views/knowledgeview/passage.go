@@ -10,8 +10,8 @@ import (
 // SectionEnd stands for the offset at which a section ends, which a link from the next one does not know.
 const SectionEnd = "end"
 
-// PassageURL opens a place, highlighted.
-func PassageURL(p ui.Page, place corpus.Place) string {
+// passageURL opens a place, highlighted.
+func passageURL(p ui.Page, place corpus.Place) string {
 	return p.To(DocumentRoute(place.DocumentID), "section", strconv.Itoa(place.Section), "from", strconv.Itoa(place.From), "to", strconv.Itoa(place.To))
 }
 
