@@ -64,7 +64,9 @@ func fillsCodes(r scripted.Request) scripted.Reply {
 func post() tools.Builtin {
 	return tools.Builtin{Toolset: tools.Toolset{Key: "post", Name: "Post"}, Tools: []tools.Tool{{
 		Key: "post/send", Name: "send", Label: "Send", Schema: json.RawMessage(`{"type":"object"}`), Asks: true,
-		Run: func(context.Context, json.RawMessage, func(string)) tools.Result { return tools.Result{Text: "It went out."} },
+		Run: func(context.Context, json.RawMessage, func(string)) tools.Result {
+			return tools.Result{Text: "It went out."}
+		},
 	}}}
 }
 
