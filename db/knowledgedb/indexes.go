@@ -54,6 +54,11 @@ func (s *Store) Outdate(ctx context.Context, baseID string, indexID int64) error
 	})
 }
 
+// Narrow lowers the limit of the chunks that an index gets from now on.
+func (s *Store) Narrow(ctx context.Context, indexID int64, maxTokens int) error {
+	return exec(ctx, s.db, `UPDATE knowledge_indexes SET max_tokens = least(max_tokens, $2) WHERE id = $1`, indexID, maxTokens)
+}
+
 func (s *Store) arrange(ctx context.Context, tx *sqlx.Tx, baseID string) error {
 	// Chunks that are smaller than they need be are not worth paying for again.
 	const fits = `(i.base_id = b.id AND (b.model = '' OR i.model = b.model AND i.max_tokens <= b.max_tokens AND NOT i.outdated))`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"glassbox/db/knowledgedb"
 	"glassbox/internal/gateway"
@@ -51,7 +52,9 @@ func (e embedder) embed(ctx context.Context, model string, call gateway.Call, te
 }
 
 // refusal reports whether a provider may have turned a request down for what it held.
-func refusal(err error) bool {
+func refusal(err error) bool { return failedWith(err, llm.CodeOverflow, llm.CodeRejected) }
+
+func failedWith(err error, codes ...string) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
-	return ok && (failure.Code == llm.CodeOverflow || failure.Code == llm.CodeRejected)
+	return ok && slices.Contains(codes, failure.Code)
 }

@@ -121,14 +121,13 @@ func (x *indexing) embed(ctx context.Context, task knowledgedb.Task) error {
 	}
 	vectors, err := x.ask(ctx, task, inputs...)
 	if refusal(err) {
-		err = x.relent(ctx, task, len(inputs))
+		err = x.relent(ctx, task, len(inputs), failedWith(err, llm.CodeOverflow))
 	} else if err == nil {
 		err = x.keep(ctx, task, vectors, 0)
 	}
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		// A server's error may be this text's doing, and a budget this token's.
-		own := failure.Code == llm.CodeProviderError || failure.Code == llm.CodeBudget
-		return x.wait(ctx, task, failure.Message, !own)
+		return x.wait(ctx, task, failure.Message, !failedWith(err, llm.CodeProviderError, llm.CodeBudget))
 	}
 	entry := task.Working.Entry
 	if err == nil && vectors != nil && entry.Embedded+len(vectors) < entry.Chunks && time.Since(x.began) > turnLength {
@@ -142,7 +141,7 @@ func (x *indexing) ask(ctx context.Context, task knowledgedb.Task, texts ...stri
 }
 
 // relent answers a refusal by asking for less: fewer chunks at once, then shorter chunks, and at last nothing for this one.
-func (x *indexing) relent(ctx context.Context, task knowledgedb.Task, asked int) error {
+func (x *indexing) relent(ctx context.Context, task knowledgedb.Task, asked int, tooLong bool) error {
 	if asked > 1 {
 		x.batch = asked / 2
 		return nil
@@ -153,11 +152,18 @@ func (x *indexing) relent(ctx context.Context, task knowledgedb.Task, asked int)
 		return err
 	}
 	x.batch = batchSize
-	if half := task.Working.Entry.MaxTokens / 2; half >= narrowestChunk {
-		return x.start(ctx, task, task.Working, half)
+	half := task.Working.Entry.MaxTokens / 2
+	if half < narrowestChunk {
+		clear(probe[0])
+		return x.keep(ctx, task, probe, 1)
 	}
-	clear(probe[0])
-	return x.keep(ctx, task, probe, 1)
+	// The server takes less than the model's window, as llama.cpp does by default. Later documents need not find that out again.
+	if tooLong {
+		if err := x.store.Narrow(ctx, task.Working.Index.ID, half); err != nil {
+			return err
+		}
+	}
+	return x.start(ctx, task, task.Working, half)
 }
 
 // keep stores vectors even if the job has just been ended, since they are paid for.
