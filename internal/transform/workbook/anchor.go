@@ -30,7 +30,7 @@ const (
 	roleFormula role = iota
 	// roleRule is a formula of a conditional format, a validation or a table's column.
 	roleRule
-	// roleArea is where a rule applies. It stays in place when rows are sorted.
+	// roleArea is where a rule applies. If it spans rows, it stays in place when they are sorted.
 	roleArea
 	roleFilter
 	roleTable
@@ -70,6 +70,7 @@ func (m *move) moveAnchors() ([]anchor, error) {
 			a.text = m.looseFormula(a)
 		case a.role == roleRule:
 			a.text = m.rule(a, before[a.scope].text, after[a.scope].text)
+		case a.role == roleArea && m.sorted != nil && spansRows(a.text):
 		case a.sheet == m.sheet.index:
 			var kept []string
 			for text := range strings.FieldsSeq(a.text) {
@@ -94,12 +95,9 @@ func (m *move) area(role role, was formula.Area) (area formula.Area, stays bool,
 	if role == rolePicture && (m.axis == formula.Columns || !m.data.Has(span.From)) {
 		role = roleFloat
 	}
-	switch {
-	case role == roleFloat:
+	if role == roleFloat {
 		span.From = m.nearest(span.From)
 		span.To = span.From
-		return area, true, nil
-	case role == roleArea && m.sorted != nil && span.Len() > 1:
 		return area, true, nil
 	}
 	grows := role == roleTable || role == roleFilter || role == roleSource
@@ -186,6 +184,13 @@ func (m *move) rule(a *anchor, scopeBefore, scopeAfter string) string {
 			return ok
 		}
 		return !m.concerns(ref, a.sheet) || m.span(span, m.axis == formula.Rows && m.coversData(ref.Area)) != gone
+	})
+}
+
+func spansRows(areas string) bool {
+	return slices.ContainsFunc(strings.Fields(areas), func(text string) bool {
+		area, _ := formula.ParseArea(text)
+		return area.Rows.Len() > 1
 	})
 }
 

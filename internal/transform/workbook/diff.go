@@ -125,7 +125,7 @@ func (d *differ) compareCells(was, now *Sheet, sums *SheetDiff) {
 	var differing []ColumnID
 	for i := range now.rows {
 		r, old := &now.rows[i], &row{}
-		if j, had := was.rowIndex[r.id]; had {
+		if j, had := was.indexOf(r.id); had {
 			old = &was.rows[j]
 		}
 		if r.packed == old.packed || r.number == now.header {
@@ -179,7 +179,7 @@ func (d *differ) compareRows(was, now *Sheet, sums *SheetDiff) {
 	var places []int
 	for i := range was.rows {
 		r := &was.rows[i]
-		if place, stays := now.rowIndex[r.id]; stays && r.filled {
+		if place, stays := now.indexOf(r.id); stays && r.filled {
 			places = append(places, place)
 		} else if r.filled {
 			sums.RowsRemoved++

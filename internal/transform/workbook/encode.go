@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"glassbox/internal/transform/workbook/formula"
 )
 
 // encoding is the first byte of a version. It goes up with any change to what follows, the packing
@@ -158,7 +160,9 @@ func (c *codec) texts(fields ...*string) {
 
 func each[T any](c *codec, items *[]T, code func(*T)) {
 	count := len(*items)
-	whole(c, &count)
+	if whole(c, &count); c.in != nil && count > 0 {
+		*items = make([]T, 0, min(count, formula.MaxRow))
+	}
 	for i := 0; i < count && c.err == nil; i++ {
 		if c.in != nil {
 			*items = append(*items, *new(T))

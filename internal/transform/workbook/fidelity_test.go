@@ -122,9 +122,9 @@ func TestTablesKeepTheirHeadersAndReferences(t *testing.T) {
 
 	wantRefusal(t, w, "Sheet1!D2", func() error { return s.DropColumns([]string{"Price"}) })
 	wantRefusal(t, w, "must keep its header", func() error { return errOf(s.Filter(without("Spare", "0"))) })
-	must(t, errOf(s.Sort(by("Twice"), Conventions{})), s.DropColumns([]string{"Spare"}))
+	must(t, errOf(s.Sort(by("Twice"), Conventions{})), s.DropColumns([]string{"Spare"}), errOf(s.RenameColumn("Price", "Cost [€]")))
 	want(t, "unknown results", w.Uncalculated(), 0)
-	must(t, errOf(s.RenameColumn("Price", "Cost [€]")), errOf(s.AddColumn("Note", "")), errOf(s.AddColumn("Mid", "Twice")),
+	must(t, errOf(s.AddColumn("Note", "")), errOf(s.AddColumn("Mid", "Twice")),
 		errOf(s.Append(values(t, `[["c",3]]`))), s.Put(Block(1, 1, values(t, `[[2024]]`))))
 
 	file, data := download(t, w, original)
@@ -155,6 +155,7 @@ func TestMovesThatWouldChangeAFormulaAreRefused(t *testing.T) {
 		{"=INDEX(Sheet1!C2:C4,3)", "counts its way", filter},
 		{"=OFFSET(Sheet1!A1,2,2)", "as it is calculated", sort},
 		{`=INDIRECT("Sheet1!C3")`, "as it is calculated", insert},
+		{"=SUMPRODUCT(Sheet1!C2:C4*D2:D4)", "stay in step", sort},
 		{"=SUM(Sheet1:Uses!C2)", "several sheets", sort},
 	} {
 		file := fixture(t, []any{"Key", "Mid", "N"}, []any{"c", 0, 1}, []any{"b", 0, 2}, []any{"a", 0, 3})

@@ -9,7 +9,7 @@ import (
 // Test is a way to compare a cell with a value.
 type Test string
 
-// The tests. Those on text overlook case and white space at either end.
+// The tests. Those on text overlook case and differences in white space.
 const (
 	Equals      Test = "equals"
 	NotEquals   Test = "not_equals"
@@ -124,7 +124,7 @@ func (s *Sheet) predicate(condition Condition, conventions Conventions, unlike *
 	return s.comparison(c, values, condition, conventions, unlike)
 }
 
-func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+func fold(text string) string { return strings.ToLower(oneLine(text)) }
 
 func (s *Sheet) comparison(c Column, values []Value, condition Condition, conventions Conventions, unlike *int) (predicate, error) {
 	k, err := s.newKeyer(c, append(slices.Clip(values), condition.Value), conventions)

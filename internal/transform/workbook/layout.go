@@ -176,10 +176,14 @@ func (s *Sheet) layOut() (notes []string) {
 	s.surveyColumns()
 
 	shapes := s.shapes()
-	if i := slices.IndexFunc(shapes, func(row shape) bool { return row.number == s.header }); i >= 0 && shapes[i].labels == 0 {
+	i := slices.IndexFunc(shapes, func(row shape) bool { return row.number == s.header })
+	if i >= 0 && shapes[i].labels == 0 {
 		notes = append(notes, fmt.Sprintf("Row %d has only numbers or dates, but was read as the header. If it is data, add a row of column names above it.", s.header))
 	} else if s.header > 0 && i != 0 {
 		notes = append(notes, fmt.Sprintf("Row %d was read as the header. The rows above it are kept as titles.", s.header))
+	}
+	if data := shapes[i+1:]; i >= 0 && len(data) > 3 && data[0].allLabels() && !slices.ContainsFunc(data[1:], shape.allLabels) {
+		notes = append(notes, fmt.Sprintf("Row %d has no numbers or dates, unlike those below it, but was read as data. If it holds units or a second header, remove it.", data[0].number))
 	}
 	if s.footer > 0 {
 		notes = append(notes, fmt.Sprintf("Row %d was read as totals, so it stays below the data with any rows after it.", s.footer))
@@ -190,7 +194,7 @@ func (s *Sheet) layOut() (notes []string) {
 	var unclear []Column
 	seen := map[string]bool{"": true}
 	for _, c := range s.Columns() {
-		name := strings.ToLower(oneLine(c.Name))
+		name := fold(c.Name)
 		if seen[name] {
 			unclear = append(unclear, c)
 		}

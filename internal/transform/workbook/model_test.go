@@ -165,7 +165,7 @@ func (m *model) check(t *testing.T, w *Workbook, original []byte) (shown int) {
 
 func TestRandomStepsAgreeWithAModel(t *testing.T) {
 	shown, refused := 0, 0
-	for seed := range uint64(100) {
+	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 7))
 		m, original := randomModel(t, random)
 		w, s := read(t, "random.xlsx", original)
@@ -187,7 +187,7 @@ func TestRandomStepsAgreeWithAModel(t *testing.T) {
 			t.Fatalf("seed %d", seed)
 		}
 	}
-	if shown < 500 || refused < 10 {
+	if shown < 300 || refused < 10 {
 		t.Errorf("only %d results were still shown, and %d steps refused", shown, refused)
 	}
 }

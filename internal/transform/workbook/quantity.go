@@ -5,7 +5,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
+
+// maxNumberSize is the longest text that is tried as a number.
+const maxNumberSize = 100
 
 // A reading takes text as a number or a date. Each has two conventions, and other picks the second:
 // the decimal comma, or the day before the month.
@@ -110,36 +117,67 @@ func (n numeral) String() string {
 	return n.whole + "." + n.fraction
 }
 
-// readNumber takes numbers as they are displayed too: -1,234.5, (12), 15%, $5, 5 €, 1E+3.
-func readNumber(text string, comma bool) (float64, bool) {
-	const padding = " \t\n\u00a0\u202f$€£¥₹"
-	if !strings.ContainsAny(text, "0123456789") {
-		return 0, false
+// figure is a number as it was typed, in pieces.
+type figure struct {
+	digits, exponent  string
+	negative, percent bool
+	// accounting says that it is negative by brackets, or by a dash after it.
+	accounting bool
+	// adorned says that it has a plus, percent or currency sign, which a plain number would lose.
+	adorned bool
+}
+
+func cutFigure(text string) (f figure) {
+	const signs = " \t\n\u00a0\u202f$€£¥₹"
+	text = strings.TrimSpace(text)
+	if !isASCII(text) {
+		text = width.Fold.String(text)
 	}
-	text = strings.Trim(text, padding)
-	sign, scale := "", 1.0
+	f.adorned = strings.ContainsAny(text, "$€£¥₹%") || strings.HasPrefix(text, "+")
+	text = strings.Trim(text, signs)
 	for _, around := range [][2]string{{"(", ")"}, {"-", ""}, {"−", ""}, {"", "-"}} {
 		if strings.HasPrefix(text, around[0]) && strings.HasSuffix(text, around[1]) {
-			sign, text = "-", text[len(around[0]):len(text)-len(around[1])]
+			f.negative, f.accounting = true, around[1] != ""
+			text = text[len(around[0]) : len(text)-len(around[1])]
 			break
 		}
 	}
-	text, percent := strings.CutSuffix(strings.TrimPrefix(text, "+"), "%")
-	if percent {
-		scale = 100
-	}
-	text = strings.Trim(text, padding)
-	exponent := ""
+	text, f.percent = strings.CutSuffix(strings.TrimPrefix(text, "+"), "%")
+	f.digits = strings.Trim(text, signs)
 	// Without a sign or a fraction, 12E3 is more likely a code.
-	if at := strings.IndexAny(text, "eE"); at > 0 && strings.ContainsAny(text, "+-.,") {
-		text, exponent = text[:at], text[at:]
+	if at := strings.IndexAny(f.digits, "eE"); at > 0 && strings.ContainsAny(f.digits, "+-.,") {
+		f.digits, f.exponent = f.digits[:at], f.digits[at:]
 	}
-	digits, ok := parseNumeral(text, comma)
+	return f
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// plain writes the figure, given its digits, as files store numbers.
+func (f figure) plain(n numeral) string {
+	if f.negative {
+		return "-" + n.String() + f.exponent
+	}
+	return n.String() + f.exponent
+}
+
+// readNumber takes numbers as they are displayed too: -1,234.5, (12), 15%, $5, 5 €, 1E+3.
+func readNumber(text string, comma bool) (float64, bool) {
+	if len(text) > maxNumberSize || !strings.ContainsFunc(text, unicode.IsDigit) {
+		return 0, false
+	}
+	f := cutFigure(text)
+	digits, ok := parseNumeral(f.digits, comma)
 	if !ok {
 		return 0, false
 	}
-	n, err := strconv.ParseFloat(sign+digits.String()+exponent, 64)
-	return n / scale, err == nil
+	n, err := strconv.ParseFloat(f.plain(digits), 64)
+	if f.percent {
+		n /= 100
+	}
+	return n, err == nil
 }
 
 var (

@@ -9,8 +9,12 @@ import (
 	"glassbox/internal/transform/workbook/formula"
 )
 
-// idDigits is the length from which a whole number is taken for an id. Excel would show it as 1.23E+11.
-const idDigits = 12
+const (
+	// idDigits is the length from which a whole number is taken for an id. Excel would show it as 1.23E+11.
+	idDigits = 12
+	// doubleDigits is the most that a program writes of a binary fraction, as in 0.30000000000000004.
+	doubleDigits = 17
+)
 
 func readCSV(name string, data []byte) (*Workbook, error) {
 	table, err := document.ReadTable(name, data)
@@ -122,26 +126,33 @@ func isCode(digits string) bool {
 }
 
 func (t *typing) convert(c *cell) {
-	text, negative := strings.CutPrefix(strings.TrimSpace(c.value), "-")
-	n, ok := parseNumeral(text, t.comma)
+	number, isNumber := reading(readNumber).either(c.value, t.comma)
+	if !isNumber || t.codes {
+		return
+	}
+	f := cutFigure(c.value)
+	n, ok := parseNumeral(f.digits, t.comma)
 	if !t.settled {
-		if other, otherOK := parseNumeral(text, !t.comma); !ok {
+		if other, otherOK := parseNumeral(f.digits, !t.comma); !ok {
 			n, ok = other, otherOK
 		} else if otherOK && other != n {
 			return
 		}
 	}
-	// A double holds 17 digits. Digits that spaces group are more often a phone's.
-	if !ok || t.codes || strings.HasPrefix(n.whole, "0") && len(n.whole) > 1 || len(strings.Trim(n.whole+n.fraction, "0")) > 17 ||
-		n.fraction == "" && (isCode(n.whole) || n.separator == " ") || len(n.whole) > exactDigits {
+	switch {
+	case !ok, f.adorned, strings.HasPrefix(n.whole, "0") && len(n.whole) > 1:
+		return
+	case len(n.whole) > exactDigits, len(strings.Trim(n.whole+n.fraction, "0")) > doubleDigits:
+		return
+	case n.fraction == "" && (isCode(n.whole) || n.separator == " " || f.exponent != "" || f.accounting && n.separator == ""):
+		// An id, a phone number like 123 456, a code like 12E-3, a footnote like (1).
 		return
 	}
-	c.kind, c.shown, c.value = kindNumber, c.value, n.String()
-	if negative {
-		c.value = "-" + c.value
+	c.kind, c.shown, c.value, c.style = kindNumber, c.value, f.plain(n), typedStyle(n)
+	if f.exponent != "" {
+		c.value, c.style = storeNumber(number), 0
 	}
 	if c.shown == c.value {
 		c.shown = ""
 	}
-	c.style = typedStyle(n)
 }

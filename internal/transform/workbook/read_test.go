@@ -30,6 +30,8 @@ func TestFilesAsPeopleSaveThemGiveTheSameResult(t *testing.T) {
 		"padded titles": "Price list;;\n;;\n" + german,
 		"empty rows":    strings.ReplaceAll(clean, "\n", "\n,,\n\n"),
 		"empty columns": strings.ReplaceAll(clean, "\n", ",,\n"),
+		"accounting":    strings.Replace(clean, "-1234.5", `"(1,234.5)"`, 1),
+		"exponents":     strings.NewReplacer("-1234.5", "−1.2345E+03", "9.25", "９.２５").Replace(clean),
 		"total":         clean + "Total,,-1214.75\n",
 	} {
 		w, s := read(t, name+".csv", []byte(data))
@@ -67,6 +69,7 @@ func TestDoubtIsNamed(t *testing.T) {
 		"a;n\nx;1.234\ny;999\n":         "the mark in 1.234 could set off decimals or thousands",
 		"a;n;m\nx;1.234;0,5\n":          "1.234 was read as 1234, with a decimal comma",
 		"a,n\nx,\"1,234\"\n":            "1,234 was read as 1234, with a decimal point",
+		"a,n\n,kg\nx,1\ny,2\nz,3\n":     "Row 2 has no numbers or dates",
 		"1,2\n3,4\n":                    "Row 1 has only numbers or dates",
 		"a,,A\n1,2,3\n":                 `go by their letters: B "", C "A"`,
 		"a,n\nx,1\ny,2\nz,3\nTotal,6\n": "Row 5 was read as totals",

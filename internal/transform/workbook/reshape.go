@@ -152,6 +152,9 @@ func (m *move) moveFormula(c *cell, at spot, targets *resolver) error {
 				continue
 			}
 			stale, fault := m.judge(target, ref.LastSheet != "")
+			if span := target.area.Rows; ref.Beside != nil && m.axis == formula.Rows && !m.concerns(ref.Beside, at.sheet.index) && m.span(&span, false) != intact {
+				fault = "pairs these rows with those of another sheet, so they must stay in step."
+			}
 			if fault != "" && !m.trial {
 				return refuse(fault)
 			}

@@ -116,6 +116,8 @@ func (r *resolver) inTable(ref *formula.Ref, at spot) (targets []target) {
 	s, area := r.book.sheets[r.book.anchors[t.anchor].sheet], r.book.areaOf(*t)
 	if ref.ThisRow && at.sheet != nil {
 		area.Rows = formula.Span{From: at.row, To: at.row}
+	} else if !ref.Edges && t.headed && area.Rows.Len() > 1+t.totals {
+		area.Rows = formula.Span{From: area.Rows.From + 1, To: area.Rows.To - t.totals}
 	}
 	// The fields that it names must stay, and it depends on all that lie between them.
 	var positions []int

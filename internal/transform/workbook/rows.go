@@ -159,7 +159,7 @@ func (d Duplicates) form(c *cell) string {
 	case c.kind == kindNumber:
 		return c.value
 	case d.Loose:
-		return strings.ToLower(oneLine(c.text()))
+		return fold(c.text())
 	}
 	return c.text()
 }

@@ -42,7 +42,9 @@ type Sheet struct {
 	header, footer int
 
 	// The rest follows from the above.
-	rowIndex map[RowID]int
+
+	// rowIndex has, for each id, 1 more than its row's index, or 0.
+	rowIndex []int32
 	position map[ColumnID]int
 	tally    tally
 }
@@ -86,14 +88,21 @@ func (w *Workbook) newSheet(name string) *Sheet {
 // reindex follows any change to the order of rows or columns, or to the header or footer.
 func (s *Sheet) reindex() {
 	slices.SortStableFunc(s.rows, func(a, b row) int { return cmp.Compare(a.number, b.number) })
-	s.rowIndex, s.position, s.tally = make(map[RowID]int, len(s.rows)), make(map[ColumnID]int, len(s.columns)), tally{}
+	s.rowIndex, s.position, s.tally = make([]int32, s.lastRow+1), make(map[ColumnID]int, len(s.columns)), tally{}
 	for i := range s.rows {
-		s.rowIndex[s.rows[i].id] = i
+		s.rowIndex[s.rows[i].id] = int32(i + 1)
 		s.tally.add(s.tallyOf(&s.rows[i]), 1)
 	}
 	for i, c := range s.columns {
 		s.position[c.id] = i + 1
 	}
+}
+
+func (s *Sheet) indexOf(id RowID) (index int, found bool) {
+	if id < 0 || int(id) >= len(s.rowIndex) {
+		return 0, false
+	}
+	return int(s.rowIndex[id]) - 1, s.rowIndex[id] > 0
 }
 
 func (s *Sheet) newRow(number int) row {
@@ -191,7 +200,7 @@ func (s *Sheet) Rows() []RowID {
 
 // RowNumber is the number that a spreadsheet program shows beside a row, or 0 if the row is gone.
 func (s *Sheet) RowNumber(id RowID) int {
-	if i, found := s.rowIndex[id]; found {
+	if i, found := s.indexOf(id); found {
 		return s.rows[i].number
 	}
 	return 0
@@ -199,7 +208,7 @@ func (s *Sheet) RowNumber(id RowID) int {
 
 // Text gives a cell as it is shown: a date as 2024-01-31, and a formula as its result or, if that is unknown, as =B2*C2.
 func (s *Sheet) Text(id RowID, column ColumnID) string {
-	i, found := s.rowIndex[id]
+	i, found := s.indexOf(id)
 	if !found {
 		return ""
 	}

@@ -64,7 +64,7 @@ func (w *Workbook) Clone() *Workbook {
 	for _, s := range w.sheets {
 		sheet := *s
 		sheet.book, sheet.rows, sheet.columns = &clone, slices.Clone(s.rows), slices.Clone(s.columns)
-		sheet.rowIndex, sheet.position = maps.Clone(s.rowIndex), maps.Clone(s.position)
+		sheet.rowIndex, sheet.position = slices.Clone(s.rowIndex), maps.Clone(s.position)
 		clone.sheets = append(clone.sheets, &sheet)
 	}
 	return &clone

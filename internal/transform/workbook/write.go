@@ -128,7 +128,7 @@ func (s *Sheet) commit(rows []row, written []Entry) {
 			fresh = append(fresh, r)
 			continue
 		}
-		old := &s.rows[s.rowIndex[r.id]]
+		old := s.rowAt(r.number)
 		s.tally.add(s.tallyOf(old), -1)
 		s.tally.add(s.tallyOf(&r), 1)
 		*old = r

@@ -28,10 +28,14 @@ type Ref struct {
 	External bool
 	Area     Area
 	// Name is "" where a table's own formula leaves the table out.
-	Name    string
-	Fields  []Field
-	ThisRow bool
-	Use     Use
+	Name   string
+	Fields []Field
+	// ThisRow says that it is to one row of the table, and Edges that it takes in the header or the totals.
+	ThisRow, Edges bool
+	Use            Use
+
+	// Beside is a range under another sheet's name whose rows the formula pairs with these, or nil.
+	Beside *Ref
 
 	start, end int
 }
@@ -225,6 +229,7 @@ func (s *scanner) close() {
 			s.refs[arg.ref].classify(closed.name, arg.position, args)
 		}
 	}
+	s.pair(closed)
 	switch {
 	case (closed.name == "ROW" || closed.name == "COLUMN") && args[0] == "":
 		s.refs = append(s.refs, Ref{Kind: Self, Name: closed.name})

@@ -30,7 +30,9 @@ func (s *scanner) selector(ref *Ref) {
 			switch item := s.text[start:s.at]; {
 			case strings.EqualFold(item, "#This Row"):
 				ref.ThisRow = true
-			case start > 0 && item != "" && item[0] != '#':
+			case strings.HasPrefix(item, "#"):
+				ref.Edges = ref.Edges || !strings.EqualFold(item, "#Data")
+			case start > 0 && item != "":
 				ref.Fields = append(ref.Fields, Field{Name: fieldUnescapes.Replace(item), start: start, end: s.at})
 			}
 			if depth, start = depth-1, 0; depth == 0 {

@@ -71,6 +71,25 @@ func (r *Ref) classify(function string, position int, args []string) {
 	}
 }
 
+// pair notes ranges that a call takes row by row together, though they name different sheets.
+func (s *scanner) pair(closed call) {
+	switch closed.name {
+	case "SUMPRODUCT", "SUMIF", "SUMIFS", "COUNTIFS", "AVERAGEIF", "AVERAGEIFS", "MINIFS", "MAXIFS", "LOOKUP", "XLOOKUP", "FILTER", "CORREL":
+	default:
+		return
+	}
+	first := map[int]*Ref{}
+	for _, arg := range closed.direct {
+		ref := &s.refs[arg.ref]
+		rows := ref.Area.Rows.Len()
+		if other := first[rows]; other == nil {
+			first[rows] = ref
+		} else if rows > 1 && !strings.EqualFold(other.Sheet, ref.Sheet) {
+			other.Beside, ref.Beside = ref, other
+		}
+	}
+}
+
 // indirect tells from INDIRECT's argument which sheet it reads, if its text starts by saying so.
 func indirect(arg string) Ref {
 	ref := Ref{Kind: Computed, Use: Use{Roams: true, Anywhere: true}}
