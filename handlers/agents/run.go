@@ -56,10 +56,7 @@ func (h Handlers) standing(ctx context.Context, v visit, run agent.Run) (s agent
 	switch run.State {
 	case agent.Draft:
 		err = h.Runs.With(ctx, run, 0, func(book *workbook.Workbook) error {
-			for _, sheet := range book.Sheets() {
-				s.Reading = append(s.Reading, sheet.Summary())
-			}
-			s.Reading, s.Previews = append(s.Reading, book.Notes()...), book.Preview(previewRows)
+			s.Reading, s.Previews = agentview.Reading(book), book.Preview(previewRows)
 			return nil
 		})
 	case agent.Done:

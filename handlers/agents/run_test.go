@@ -22,7 +22,7 @@ func TestFromATrialThroughAGateToTheDownload(t *testing.T) {
 	for n := 1; n <= 60; n++ {
 		file += fmt.Sprintf("%04d;<i>n%d\n", n, n)
 	}
-	draft := f.upload(ann, home, `Kö "list".html.csv`, file).Want(200, "How the file was read", "header in row 1", "the first 10 of 60 rows")
+	draft := f.upload(ann, home, `Kö "list".html.csv`, file).Want(200, "How the file was read", "separated by semicolons", "header in row 1", "the first 10 of 60 rows")
 	f.same("the preview", texts(draft.Find(".cells tr").Slice(0, 2).Children()), []string{"Row", "Id", "Name", "2", "0001", "<i>n1"})
 
 	trial := draft.Submit("Trial on 20 rows").Route

@@ -161,11 +161,12 @@ func (f *walkFixture) addWorkspace() {
 	}
 }
 
-// addRun gives the owner an {agent}, and a {run} of it that waits at a gate.
+// addRun gives the owner an {agent}, and a {run} of it that waits at a gate on the version {number}.
 func (f *walkFixture) addRun() {
 	owner := f.clients[asOwner]
 	f.values["agent"] = path.Base(owner.do("POST /agents/new name=Kept&gate_1=on&prompt_1=" + messageMarker).location)
 	f.values["run"] = path.Base(owner.do("POST /agents/" + f.values["agent"] + "/runs/empty").location)
+	f.values["number"] = "1"
 	owner.do("POST /runs/" + f.values["run"] + "/start")
 	events := owner.do("GET /runs/" + f.values["run"] + "/events")
 	events.waitFor("waits for your review")

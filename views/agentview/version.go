@@ -1,6 +1,7 @@
 package agentview
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -110,6 +111,18 @@ func (v Version) route() string { return VersionRoute(v.Run.ID, v.Version.Number
 
 func (v Version) windowURL(site paths.Paths, page, columns int) string {
 	return site.To(v.route(), "sheet", v.Window.Sheet, "page", strconv.Itoa(page), "columns", strconv.Itoa(columns)) + "#cells"
+}
+
+// Reading says how a file was read.
+func Reading(book *workbook.Workbook) (sentences []string) {
+	if mark := book.Delimiter(); mark != "" {
+		name := map[string]string{",": "commas", ";": "semicolons", "\t": "tabs"}[mark]
+		sentences = append(sentences, "Its values are separated by "+cmp.Or(name, "“"+mark+"”")+".")
+	}
+	for _, sheet := range book.Sheets() {
+		sentences = append(sentences, sheet.Summary())
+	}
+	return append(sentences, book.Notes()...)
 }
 
 func versionFacts(version agent.Version) string {

@@ -61,7 +61,8 @@ func Decode(data []byte) (*Workbook, error) {
 func (w *Workbook) code(c *codec) {
 	c.texts(&w.digest, (*string)(&w.decimal))
 	whole(c, &w.sharedStrings)
-	c.flags(&w.date1904, &w.semicolons, &w.decimalCommas)
+	c.texts(&w.delimiter)
+	c.flags(&w.date1904, &w.decimalCommas)
 	each(c, &w.notes, func(note *string) { c.texts(note) })
 	each(c, &w.otherSheets, func(name *string) { c.texts(name) })
 	each(c, &w.formats, func(f *format) {

@@ -26,7 +26,7 @@ func (s *Sheet) WriteCSV(out io.Writer) error {
 		return err
 	}
 	lines, other := csv.NewWriter(out), ";"
-	if s.book.semicolons {
+	if s.book.delimiter == ";" {
 		lines.Comma, other = ';', ","
 	}
 	record := make([]string, width)

@@ -21,7 +21,7 @@ func readCSV(name string, data []byte) (*Workbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workbook{semicolons: table.Delimiter == ';'}
+	w := &Workbook{delimiter: string(table.Delimiter)}
 	if table.Note != "" {
 		w.notes = append(w.notes, table.Note)
 	}

@@ -43,8 +43,9 @@ type Workbook struct {
 	tables   []table
 	// decimal settles numbers like 1,234 in a column that doesn't settle them itself.
 	decimal Decimal
-	// semicolons and decimalCommas are how the CSV file was written, and so how the download is.
-	semicolons, decimalCommas bool
+	// delimiter and decimalCommas are how the CSV file was written, and so how the download is.
+	delimiter     string
+	decimalCommas bool
 }
 
 // Empty makes a workbook of one empty sheet.
@@ -56,6 +57,9 @@ func Empty() *Workbook {
 
 // Notes says what a person should know about how the file was read, in whole sentences.
 func (w *Workbook) Notes() []string { return slices.Clone(w.notes) }
+
+// Delimiter is what stood between the values of a CSV file. Any other workbook has none.
+func (w *Workbook) Delimiter() string { return w.delimiter }
 
 // Clone makes a copy, cheaply: the two share the rows that neither changes.
 func (w *Workbook) Clone() *Workbook {
