@@ -42,6 +42,10 @@ func unreadableFile() browser.File {
 }
 
 func upload(api *app.Client, files ...browser.File) app.Response {
+	return postFiles(api, "/v1/files", files...)
+}
+
+func postFiles(api *app.Client, route string, files ...browser.File) app.Response {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	for _, file := range files {
@@ -49,7 +53,7 @@ func upload(api *app.Client, files ...browser.File) app.Response {
 		_, _ = part.Write(file.Data)
 	}
 	_ = form.Close()
-	return api.WithHeader("Content-Type", form.FormDataContentType()).Do(http.MethodPost, "/v1/files", body.String())
+	return api.WithHeader("Content-Type", form.FormDataContentType()).Do(http.MethodPost, route, body.String())
 }
 
 func stored(t *testing.T, api *app.Client, file browser.File) (id string) {

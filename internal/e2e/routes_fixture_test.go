@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"path"
 	"regexp"
@@ -107,6 +108,7 @@ func newWalkFixture(t *testing.T) *walkFixture {
 		INSERT INTO mcp_uses (user_id, server_id, name, url) SELECT owner_id, id, CASE WHEN public THEN 'Listed' ELSE $6 END, url FROM s`,
 		f.values["server"], f.values["owner"], f.values["listed"], f.addUser("lister", account.Member).ID, f.server.URL, markerPrefix+"server")
 	f.ownerAPI = f.server.Client(f.clients[asOwner].bearer)
+	f.addKnowledge()
 	f.chat = f.newSecretChat()
 	return f
 }
@@ -171,6 +173,14 @@ func (f *walkFixture) addRun() {
 	events := owner.do("GET /runs/" + f.values["run"] + "/events")
 	events.waitFor("waits for your review")
 	events.hangUp()
+}
+
+// addKnowledge gives the owner a private {base} with a {document} that is ready.
+func (f *walkFixture) addKnowledge() {
+	f.values["base"] = f.ownerAPI.Do(http.MethodPost, "/v1/knowledgebases", app.Object{"name": markerPrefix + "base"}).JSON("id").Str
+	documents := "/v1/knowledgebases/" + f.values["base"] + "/documents"
+	postFiles(f.ownerAPI, documents, textFile(markerPrefix+"document.txt", markerPrefix+"passage "+searchWord))
+	f.values["document"] = f.ownerAPI.WaitJSON(documents, "documents.0.status", "ready").JSON("documents.0.id").Str
 }
 
 func (f *walkFixture) newSecretChat() secretChat {

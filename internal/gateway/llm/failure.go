@@ -23,7 +23,7 @@ const (
 // These match a report's lower-cased code, type and message together.
 var (
 	overflowSigns = regexp.MustCompile(`context_length_exceeded|exceed_context_size|maximum context length|prompt is too long|exceed context limit|` +
-		`input token count.*exceeds|context size has been exceeded|exceeds the (available )?context (size|window|length)`)
+		`input token count.*exceeds|context size has been exceeded|exceeds the (available )?context (size|window|length)|increase the physical batch size`)
 	quotaSigns    = regexp.MustCompile(`insufficient_quota|credit balance is too low`)
 	badKeySigns   = regexp.MustCompile(`invalid_api_key|authentication_error|api key not valid|valid api key`)
 	badModelSigns = regexp.MustCompile(`model_not_found|model_decommissioned|deploymentnotfound|no endpoints found|` +
