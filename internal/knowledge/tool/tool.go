@@ -128,17 +128,13 @@ func (s search) try(ctx context.Context, text string) (tools.Result, error) {
 		UserID: s.userID, Text: chat.Clean(text), Limit: hits,
 		TokenID: origin.TokenID, ConversationID: origin.ConversationID, MessageID: origin.MessageID,
 	}
-	indexing := 0
 	for _, base := range bases {
-		query.BaseIDs, indexing = append(query.BaseIDs, base.ID), indexing+base.Indexing
+		query.BaseIDs = append(query.BaseIDs, base.ID)
 	}
 	found, err := s.service.Search(ctx, query)
 	result := tools.Result{Notes: notes}
 	if found.Note != "" {
 		result.Notes = append(result.Notes, found.Note)
-	}
-	if indexing > 0 {
-		result.Notes = append(result.Notes, "Some documents were still being indexed, so the search may have missed them.")
 	}
 	if len(found.Hits) == 0 {
 		result.Text = "No passage of the user's documents matches."
