@@ -28,12 +28,19 @@ type Proxy struct {
 	mu    sync.Mutex
 	mode  mode
 	links map[*link]struct{}
+
+	ambush atomic.Pointer[ambush]
 }
 
 // link is one client's connection. Once swallowed it passes on nothing, not even a hang-up.
 type link struct {
 	client, server net.Conn
 	swallowed      atomic.Bool
+	// doom is the ambush that waits for the server's next answer.
+	doom atomic.Pointer[ambush]
+	// passed is how many stages of stalked the client has been through.
+	stalked *ambush
+	passed  int
 }
 
 // Start relays from a free loopback port to a "tcp" or "unix" target until the test ends.
@@ -123,18 +130,21 @@ func (p *Proxy) connect(client net.Conn) bool {
 	l := &link{client: client, server: server}
 	l.swallowed.Store(p.mode == swallowing)
 	p.links[l] = struct{}{}
-	go p.relay(l, client, server)
-	go p.relay(l, server, client)
+	go p.relay(l, client, server, l.cutsAnswer)
+	go p.relay(l, server, client, func(request []byte) bool { return p.cutsRequest(l, request) })
 	return true
 }
 
-func (p *Proxy) relay(l *link, to io.Writer, from io.Reader) {
+func (p *Proxy) relay(l *link, to io.Writer, from io.Reader, cuts func([]byte) bool) {
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := from.Read(buffer)
 		p.flow.RLock()
 		passes := n > 0 && !l.swallowed.Load()
 		p.flow.RUnlock()
+		if passes && cuts(buffer[:n]) {
+			break
+		}
 		if passes {
 			_, err = to.Write(buffer[:n])
 		}

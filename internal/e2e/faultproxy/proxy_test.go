@@ -94,3 +94,41 @@ func TestBlackHoleHidesEvenAHangUp(t *testing.T) {
 	proxy.Cut()
 	expect(t, conn, closed)
 }
+
+func TestAnAmbushCutsOneConnectionAtItsLastStage(t *testing.T) {
+	for name, delivered := range map[string]bool{"before": false, "after": true} {
+		t.Run(name, func(t *testing.T) {
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = listener.Close() }()
+			received := make(chan int64, 2)
+			go func() {
+				for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+					go func() {
+						n, _ := io.Copy(conn, conn)
+						received <- n
+					}()
+				}
+			}()
+			proxy := faultproxy.Start(t, "tcp", listener.Addr().String())
+			cut, want := proxy.CutBefore, int64(1)
+			if delivered {
+				cut, want = proxy.CutAfter, 2
+			}
+			anything := func([]byte) bool { return true }
+			sprung := cut(anything, anything)
+
+			victim, bystander := dial(t, proxy), dial(t, proxy)
+			expect(t, victim, echoed)
+			expect(t, bystander, echoed)
+			expect(t, victim, closed)
+			<-sprung
+			if got := <-received; got != want {
+				t.Errorf("the server received %d requests, want %d", got, want)
+			}
+			expect(t, bystander, echoed)
+		})
+	}
+}
