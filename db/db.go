@@ -19,25 +19,29 @@ const (
 	idleInTransaction = 5 * time.Second
 	connectTimeout    = 3 * time.Second
 	reservedPatience  = 8 * time.Second
+	// Each end of a quiet TCP connection probes the other, and gives up after so many probes.
+	probeEvery = 5 * time.Second
+	probeCount = 3
 )
 
 // DB is a pool of connections to one database.
 type DB struct {
 	*sqlx.DB
-	url string
+	url  string
+	link *link
 }
 
 // Open makes a pool. It connects on first use.
 func Open(url string) (*DB, error) {
-	return open(url, poolSize, false)
+	return open(url, poolSize, dialer{link: &link{sockets: map[*socket]struct{}{}}})
 }
 
 // Reserve makes a separate small pool, for short statements that must not queue behind requests.
 func (d *DB) Reserve(connections int) (*DB, error) {
-	return open(d.url, connections, true)
+	return open(d.url, connections, dialer{link: d.link, patience: reservedPatience})
 }
 
-func open(url string, connections int, reserved bool) (*DB, error) {
+func open(url string, connections int, dial dialer) (*DB, error) {
 	config, err := pq.NewConfig(url)
 	if err != nil {
 		// The driver's error can quote the URL, password included.
@@ -51,7 +55,11 @@ func open(url string, connections int, reserved bool) (*DB, error) {
 	}
 	config.Runtime["idle_in_transaction_session_timeout"] = fmt.Sprint(idleInTransaction.Milliseconds())
 	config.Runtime["jit"] = "off"
-	if reserved {
+	// Without these, the connections of a host that vanished would keep their slots and locks for two hours.
+	probe := fmt.Sprint(probeEvery.Seconds())
+	config.Runtime["tcp_keepalives_idle"], config.Runtime["tcp_keepalives_interval"] = probe, probe
+	config.Runtime["tcp_keepalives_count"] = fmt.Sprint(probeCount)
+	if reserved := dial.patience > 0; reserved {
 		// A plan made while a table was small would scan all of it for as long as the plan is kept.
 		config.Runtime["enable_seqscan"], config.Runtime["plan_cache_mode"] = "off", "force_generic_plan"
 	}
@@ -59,13 +67,11 @@ func open(url string, connections int, reserved bool) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("configure the database connection: %w", err)
 	}
-	if reserved {
-		connector.Dialer(impatientDialer{reservedPatience})
-	}
+	connector.Dialer(dial)
 	pool := sqlx.NewDb(sql.OpenDB(preparingConnector{connector}), "postgres")
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
-	return &DB{DB: pool, url: url}, nil
+	return &DB{DB: pool, url: url, link: dial.link}, nil
 }
 
 // InTx runs fn in a transaction and commits if it returns nil. Its error has been through Translate.

@@ -40,7 +40,7 @@ func Notify(ctx context.Context, q sqlx.ExecerContext, notice Notice) error {
 
 // Listen hands each notice to handle until ctx ends, reconnecting as needed.
 func (d *DB) Listen(ctx context.Context, handle func(Notice)) {
-	listener := pq.NewListener(d.url, 100*time.Millisecond, time.Second, nil)
+	listener := pq.NewDialListener(dialer{link: d.link}, d.url, 100*time.Millisecond, time.Second, nil)
 	// Closing also releases a Listen call that an outage has blocked.
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	for listener.Listen(Channel) != nil {

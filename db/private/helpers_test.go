@@ -209,7 +209,7 @@ func tempDir(t testing.TB, mode os.FileMode) string {
 func newFolder(t testing.TB) *cluster {
 	t.Helper()
 	c := &cluster{dir: tempDir(t, 0o700), logger: quiet()}
-	t.Cleanup(func() { check(t, c.stop(address{dir: c.path(clusterDir)})) })
+	t.Cleanup(func() { check(t, c.stop(address{dir: c.path(clusterDir)}, Fast)) })
 	return c
 }
 

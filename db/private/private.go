@@ -127,7 +127,7 @@ func (s *Server) leave() error {
 	if others, err := isHeld(s.cluster.path(usersLock)); others || err != nil {
 		return err
 	}
-	return s.cluster.stop(s.address)
+	return s.cluster.stop(s.address, Fast)
 }
 
 func (s *Server) watch(ctx context.Context) {

@@ -191,8 +191,8 @@ func (c *cluster) logSince(offset int64) string {
 	return strings.TrimSpace(string(text[min(offset, int64(len(text))):]))
 }
 
-// stop shuts Postgres down cleanly, without waiting for clients, and returns when all of it is gone.
-func (c *cluster) stop(at address) error {
+// stop shuts Postgres down, without waiting for clients, and returns when all of it is gone.
+func (c *cluster) stop(at address, how Shutdown) error {
 	signalled := false
 	for began := time.Now(); time.Since(began) < stopLimit; time.Sleep(pollInterval) {
 		if running, err := c.running(); !running || err != nil {
@@ -203,7 +203,7 @@ func (c *cluster) stop(at address) error {
 			continue
 		}
 		if pid, ok := c.pid(); ok {
-			if err := syscall.Kill(pid, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {
+			if err := syscall.Kill(pid, syscall.Signal(how)); err != nil && !errors.Is(err, syscall.ESRCH) {
 				return fmt.Errorf("stop Postgres: %w", err)
 			}
 			signalled = true

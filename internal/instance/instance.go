@@ -3,9 +3,9 @@ package instance
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 
 	"glassbox/db"
 	"glassbox/db/private"
@@ -21,17 +21,18 @@ type Database struct {
 	// Reserved is a small pool for frames and leases, which never queue behind requests.
 	Reserved *db.DB
 	private  *private.Server
+	unwatch  func()
 }
 
 // ForServer waits for a database that isn't up yet. Only one server may use a private Postgres.
 func ForServer(ctx context.Context, settings config.Config, log *slog.Logger) (*Database, error) {
-	return open(ctx, settings, log, private.Serve, func(ping func() error) error {
-		err := ping()
+	return open(ctx, settings, log, private.Serve, func(prepare func() error) error {
+		err := prepare()
 		if !problem.Is(err, problem.Unavailable) {
 			return err
 		}
-		log.Warn("waiting for the database", "cause", errors.Unwrap(err))
-		return db.Persist(ctx, ping)
+		log.Warn("waiting for the database", "cause", problem.From(err).Cause)
+		return db.Persist(ctx, prepare)
 	})
 }
 
@@ -52,11 +53,11 @@ func ForDemo(ctx context.Context, log *slog.Logger) (*Database, error) {
 	return open(ctx, config.Config{}, log, start, once)
 }
 
-func once(ping func() error) error { return ping() }
+func once(prepare func() error) error { return prepare() }
 
 type starter func(context.Context, string, *slog.Logger) (*private.Server, error)
 
-func open(ctx context.Context, settings config.Config, log *slog.Logger, start starter, reach func(ping func() error) error) (_ *Database, err error) {
+func open(ctx context.Context, settings config.Config, log *slog.Logger, start starter, reach func(prepare func() error) error) (_ *Database, err error) {
 	d := &Database{}
 	defer func() {
 		if err != nil {
@@ -76,21 +77,40 @@ func open(ctx context.Context, settings config.Config, log *slog.Logger, start s
 	if d.Reserved, err = d.Reserve(reservedConnections); err != nil {
 		return nil, err
 	}
-	if err := reach(func() error { return db.Translate(d.PingContext(ctx)) }); err != nil {
-		return nil, fmt.Errorf("connect to the database: %w", err)
+	return d, reach(func() error {
+		if err := d.PingContext(ctx); err != nil {
+			return fmt.Errorf("connect to the database: %w", db.Translate(err))
+		}
+		return db.Translate(d.Migrate(ctx))
+	})
+}
+
+// Watch keeps contact with the database until Close, so that a frozen one cannot hold up a shutdown either.
+func (d *Database) Watch(log *slog.Logger) *db.Contact {
+	contact := db.NewContact(d.DB)
+	contact.Log = log
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() { contact.Run(ctx) })
+	d.unwatch = func() {
+		cancel()
+		watching.Wait()
 	}
-	return d, d.Migrate(ctx)
+	return contact
 }
 
 // Close closes the pools, and stops a private Postgres that no other process uses.
-func (d *Database) Close() (err error) {
+func (d *Database) Close() error {
+	if d.unwatch != nil {
+		d.unwatch()
+	}
 	for _, pool := range []*db.DB{d.Reserved, d.DB} {
 		if pool != nil {
-			err = errors.Join(err, pool.Close())
+			_ = pool.Close() // It fails only to say goodbye on a connection that an outage broke.
 		}
 	}
 	if d.private != nil {
-		err = errors.Join(err, d.private.Close())
+		return d.private.Close()
 	}
-	return err
+	return nil
 }
