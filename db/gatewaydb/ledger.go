@@ -84,7 +84,8 @@ func (s *Store) DropRequest(ctx context.Context, id string) error {
 	return db.Translate(err)
 }
 
-// CloseRequest records how a request ended, also over what a sweep assumed. It is safe to repeat.
+// CloseRequest records how a request ended. It is safe to repeat. A row that a sweep has closed is
+// not found, unless a browser made the request.
 func (s *Store) CloseRequest(ctx context.Context, id string, o ledger.Outcome) error {
 	var input, output, cacheRead, cacheWrite *int
 	if t := o.Tokens; t != nil {
@@ -93,13 +94,14 @@ func (s *Store) CloseRequest(ctx context.Context, id string, o ledger.Outcome) e
 	return changed(s.db.ExecContext(ctx, `
 		UPDATE ledger SET lease_until = NULL, status = $2, error_code = $3, unserved = $4, input_tokens = $5, output_tokens = $6,
 			cache_read_tokens = $7, cache_write_tokens = $8, cost = $9, latency_ms = $10, first_token_ms = $11, estimate = $12
-		WHERE id = $1 AND NOT summed`,
+		WHERE id = $1 AND NOT summed AND (direct OR error_code <> '`+ledger.CodeAbandoned+`')`,
 		id, o.Status, o.ErrorCode, o.Unserved, input, output, cacheRead, cacheWrite, o.Cost, toMillis(o.Latency), toMillis(o.FirstToken), o.Estimate))
 }
 
-// RenewLeases extends the leases of those of the given rows that are still open.
+// RenewLeases extends the leases of those of the given rows that are still open. It waits for none.
 func (s *Store) RenewLeases(ctx context.Context, ids []string) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE ledger SET lease_until = `+leaseEnd+` WHERE id = ANY($1::uuid[]) AND status = 'open'`, pq.Array(ids))
+	_, err := s.db.ExecContext(ctx, `UPDATE ledger SET lease_until = `+leaseEnd+`
+		WHERE id = ANY(ARRAY(SELECT id FROM ledger WHERE id = ANY($1::uuid[]) AND status = 'open' FOR NO KEY UPDATE SKIP LOCKED))`, pq.Array(ids))
 	return db.Translate(err)
 }
 

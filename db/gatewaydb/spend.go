@@ -70,7 +70,7 @@ func addTo(table, key, email string) string {
 // summedAtOnce bounds one statement's work.
 const summedAtOnce = 20_000
 
-// SumUp moves closed rows into the daily sums. An abandoned one waits an hour, in case its holder comes back with the truth.
+// SumUp moves closed rows into the daily sums. An abandoned one waits an hour, in case it is a browser's that comes back with the truth.
 func (s *Store) SumUp(ctx context.Context) error {
 	for summed := summedAtOnce; summed == summedAtOnce; {
 		err := s.db.GetContext(ctx, &summed, `

@@ -19,10 +19,12 @@ import (
 
 // Gateway sends requests to providers. It is safe for concurrent use.
 type Gateway struct {
-	store  *gatewaydb.Store
-	driver drivers
-	log    *slog.Logger
-	health health
+	store *gatewaydb.Store
+	// renewer is the store that renews leases.
+	renewer *gatewaydb.Store
+	driver  drivers
+	log     *slog.Logger
+	health  health
 
 	mu sync.Mutex
 	// leased holds the ids of the ledger rows that this process has open.
@@ -31,7 +33,7 @@ type Gateway struct {
 
 // New makes a Gateway. The instance id, from CheckSecretKey, lets it notice a provider that is this Glassbox.
 func New(store *gatewaydb.Store, instanceID string, log *slog.Logger) *Gateway {
-	return &Gateway{store: store, driver: newDrivers(newClient(instanceID)), log: log, leased: map[string]struct{}{}}
+	return &Gateway{store: store, renewer: store, driver: newDrivers(newClient(instanceID)), log: log, leased: map[string]struct{}{}}
 }
 
 // Call asks a route's model for one answer. The ids, which may be empty, Purpose and Category are for the ledger.
@@ -79,6 +81,8 @@ type Answer struct {
 	Bill Bill
 	// Started says that there was output, after which no other request can take its place.
 	Started bool
+	// Abandoned says that this process was given up for dead during the request, and its ledger row closed.
+	Abandoned bool
 	// Model is the last that was asked.
 	Model provider.Ref
 }
@@ -98,10 +102,10 @@ func (g *Gateway) Chat(ctx context.Context, call Call, observer Observer) (Answe
 		spent.Add(billOf(outcome))
 		putOnTab(ctx, billOf(outcome))
 		answer := Answer{Result: result, Bill: spent, Started: outcome.FirstToken != nil || err == nil, Model: call.Route.Model.Ref}
-		answer.Cost = spent.Total()
+		answer.Cost, answer.Abandoned = spent.Total(), outcome.ErrorCode == ledger.CodeAbandoned
 
 		failure, failed := errors.AsType[*llm.Error](err)
-		if !failed || !failure.Retryable || outcome.FirstToken != nil {
+		if !failed || !failure.Retryable || outcome.FirstToken != nil || answer.Abandoned {
 			return answer, err
 		}
 		backoff, final := nextBackoff(failure, attempt, waited, call.Route.relieved)
@@ -162,7 +166,9 @@ func (g *Gateway) request(ctx context.Context, call Call, attempt int, observer 
 	}
 	defer g.endLease(id)
 	result, outcome, err := g.send(ctx, call, granted, observer)
-	g.closeRow(ledgerCtx, id, outcome)
+	if g.closeRow(ledgerCtx, id, outcome) {
+		outcome.ErrorCode = ledger.CodeAbandoned
+	}
 	return result, outcome, err
 }
 

@@ -49,7 +49,7 @@ func TestLeases(t *testing.T) {
 
 	close(release)
 	f.ok(ended())
-	same(t, "the holder came back", f.ledger(), "ok {3 1 0 0} $0.000004")
+	same(t, "the holder came back, too late", f.ledger(), "incomplete abandoned ? $?")
 
 	f.ok(f.db.Close())
 	same(t, "renewing nothing needs no database", f.gateway.RenewLeases(t.Context()), nil)
@@ -89,6 +89,21 @@ func TestNothingIsSentWithoutARow(t *testing.T) {
 	f.exec(`ALTER TABLE ledger ADD CHECK (false)`)
 	same(t, "error", codeOf(f.chatting(t.Context())()), "internal")
 	same(t, "requests", len(server.Requests()), 0)
+}
+
+func TestEachAttemptHasToPassItsProviso(t *testing.T) {
+	f := newFixture(t)
+	server := f.script(priced("1", "1"), scripted.Fail(503, "overloaded", "Busy."), scripted.Say("Hi"))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	provided := Provided(ctx, func() error {
+		if len(server.Requests()) > 0 {
+			cancel()
+		}
+		return ctx.Err()
+	})
+	same(t, "error", f.chatting(provided)(), context.Canceled)
+	same(t, "requests and rows", [2]int{len(server.Requests()), len(f.rows())}, [2]int{1, 1})
 }
 
 func TestConcurrentCallsEachHaveARow(t *testing.T) {

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"sync"
+	"time"
 
 	"glassbox/internal/chat"
 	"glassbox/internal/provider"
@@ -38,8 +39,8 @@ func newChorus(replies int, write func(chat.Frame), flag func(bool) error) *chor
 }
 
 // pulse starts the pulse of reply i.
-func (c *chorus) pulse(i int, model provider.Model) *pulse {
-	return newPulse(func(now voice) { c.become(i, now) }, model, func(stuck bool) error {
+func (c *chorus) pulse(i int, model provider.Model, lastOutage func() time.Time) *pulse {
+	return newPulse(func(now voice) { c.become(i, now) }, model, lastOutage, func(stuck bool) error {
 		c.flagging.Lock()
 		defer c.flagging.Unlock()
 		if delete(c.stuck, i); stuck && c.sounds(i) {

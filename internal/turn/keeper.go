@@ -3,7 +3,6 @@ package turn
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"glassbox/db"
@@ -22,51 +21,54 @@ const (
 // RenewLeases keeps this process's turns and ledger rows leased until ctx ends. The store should
 // have a connection of its own.
 func (r *Runner) RenewLeases(ctx context.Context, store *chatdb.Store) {
-	every(ctx, renewEvery, func() { r.report(ctx, "renew leases", r.renew(ctx, store)) })
+	every(ctx, renewEvery, func() {
+		r.report(ctx, "renew leases", errors.Join(r.renew(ctx, store, r.heldTurns()), r.gateway.RenewLeases(ctx)))
+	})
 }
 
 // Sweep ends the turns and ledger rows of processes that died, and makes up for lost notices, until ctx ends.
 func (r *Runner) Sweep(ctx context.Context, contact *db.Contact) {
 	var reclaimed time.Time
 	every(ctx, keeperTick, func() {
+		if contact.Away() {
+			r.noteOutage()
+			return
+		}
 		err := r.hub.Poll(ctx)
 		if err == nil && time.Since(reclaimed) > reclaimEvery {
 			reclaimed, err = time.Now(), r.reclaim(ctx)
 		}
-		if err == nil && contact.Unbroken() >= contactBeforeSweep {
-			err = errors.Join(r.hushRelays(ctx), r.interrupt(ctx), r.gateway.Sweep(ctx))
-		}
 		r.report(ctx, "sweep", err)
+		// The database, or this process, can stand still in the middle of any step.
+		steady := func() bool { return contact.Unbroken() >= contactBeforeSweep }
+		interrupt := func(ctx context.Context) error { return r.interrupt(ctx, steady) }
+		for _, step := range []func(context.Context) error{r.hushRelays, interrupt, r.gateway.Sweep} {
+			if steady() {
+				r.report(ctx, "sweep", step(ctx))
+			}
+		}
 	})
 }
 
-func (r *Runner) renew(ctx context.Context, store *chatdb.Store) error {
-	if turns := r.heldTurns(); len(turns) > 0 {
-		ids := make([]string, len(turns))
-		for i, turn := range turns {
-			ids[i] = turn.lease.TurnID
-		}
-		running, err := store.RenewLeases(ctx, ids)
-		if err != nil {
-			return err
-		}
-		slices.Sort(running)
-		for _, turn := range turns {
-			if _, found := slices.BinarySearch(running, turn.lease.TurnID); !found {
-				turn.cancel(chatdb.ErrFenced)
-			}
-		}
-	}
-	return r.gateway.RenewLeases(ctx)
+func (r *Runner) noteOutage() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outageAt = time.Now()
 }
 
-func (r *Runner) interrupt(ctx context.Context) error {
+func (r *Runner) lastOutage() time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.outageAt
+}
+
+func (r *Runner) interrupt(ctx context.Context, steady func() bool) error {
 	leases, err := r.store.LapsedLeases(ctx)
 	failures := []error{err}
 	for _, lease := range leases {
 		err := r.publish(r.store.ChangeLeased(ctx, lease, func(tx *chatdb.Tx) error {
 			lapsed, err := tx.LeaseLapsed(ctx)
-			if lapsed {
+			if lapsed && steady() {
 				err = endLapsed(ctx, tx, lease)
 			}
 			return err

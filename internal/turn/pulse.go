@@ -15,6 +15,8 @@ const flagRetryPause = 250 * time.Millisecond
 type pulse struct {
 	show  func(voice)
 	model provider.Model
+	// lastOutage is when the database was last away. The stuck clock starts again from then.
+	lastOutage func() time.Time
 	// flag commits whether the turn is stuck.
 	flag func(stuck bool) error
 	poke chan struct{}
@@ -28,8 +30,11 @@ type pulse struct {
 	lastWait chat.Wait
 }
 
-func newPulse(show func(voice), model provider.Model, flag func(bool) error) *pulse {
-	p := &pulse{show: show, model: model, flag: flag, poke: make(chan struct{}, 1), voice: voice{status: chat.Thinking, on: chat.OnFirstToken}, paused: true}
+func newPulse(show func(voice), model provider.Model, lastOutage func() time.Time, flag func(bool) error) *pulse {
+	p := &pulse{
+		show: show, model: model, lastOutage: lastOutage, flag: flag, poke: make(chan struct{}, 1),
+		voice: voice{status: chat.Thinking, on: chat.OnFirstToken}, paused: true,
+	}
 	go p.watch()
 	return p
 }
@@ -167,6 +172,9 @@ func (p *pulse) check(now time.Time) (stuck bool, sleep time.Duration, stopped b
 	patience := p.model.StuckAfter
 	if !p.started {
 		patience = p.model.FirstTokenAfter
+	}
+	if outage := p.lastOutage(); !p.stuck && outage.After(p.lastProgress) {
+		p.lastProgress = outage
 	}
 	left := patience - now.Sub(p.lastProgress)
 	if p.stuck = !p.paused && left <= 0; !p.paused && left > 0 {

@@ -41,6 +41,18 @@ func TestStatusFollowsWhatTheProviderDoes(t *testing.T) {
 			func(p *pulse, _ *sync.Map) { p.backOff(); pause(200); p.sending(); pause(89) },
 			[]string{"0s thinking retry", "3m20s thinking first_token"},
 		},
+		"an outage that ends before the threshold starts the clock again": {
+			func(p *pulse, outage *sync.Map) {
+				p.progress(reasoning)
+				pause(25)
+				outage.Store("last", time.Now())
+				pause(40)
+				outage.Store("last", time.Now())
+				p.use(p.model)
+				pause(1)
+			},
+			[]string{"0s thinking reasoning", "55s stuck true"},
+		},
 		"an outage is not the model's time": {
 			func(p *pulse, outage *sync.Map) {
 				p.progress(reasoning)
@@ -64,7 +76,11 @@ func TestStatusFollowsWhatTheProviderDoes(t *testing.T) {
 					got = append(got, fmt.Sprintf("%v %v %v", time.Since(start), what, detail))
 				}
 				model := provider.Model{StuckAfter: 30 * time.Second, FirstTokenAfter: 90 * time.Second}
-				p := newPulse(func(v voice) { note(v.status, v.on) }, model, func(stuck bool) error {
+				lastOutage := func() time.Time {
+					at, _ := outage.LoadOrStore("last", time.Time{})
+					return at.(time.Time)
+				}
+				p := newPulse(func(v voice) { note(v.status, v.on) }, model, lastOutage, func(stuck bool) error {
 					if _, away := outage.Load(0); away {
 						return errors.New("the database is away")
 					}

@@ -107,7 +107,7 @@ func (r *Runner) run(j job) {
 			defer r.contain(j.lease, cancel)
 			answer, err := gateway.Answer{}, readyErr
 			if err == nil {
-				a := asker{runner: r, job: &j, reply: reply, pen: pen, pulse: voices.pulse(i, reply.plan.Routes[0].Model)}
+				a := asker{runner: r, job: &j, reply: reply, pen: pen, pulse: voices.pulse(i, reply.plan.Routes[0].Model, r.lastOutage)}
 				if j.step != nil && j.step.Call != nil {
 					answer, err = a.perform(ctx)
 				} else {

@@ -12,7 +12,6 @@ import (
 
 	"glassbox/db/chatdb"
 	"glassbox/db/workspacedb"
-	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
 	"glassbox/internal/live"
 	"glassbox/internal/problem"
@@ -55,19 +54,15 @@ type Runner struct {
 	beginDrain context.CancelFunc
 
 	mu      sync.Mutex
-	running map[string]held
-}
-
-// held is a turn whose lease this process holds.
-type held struct {
-	lease  chat.Lease
-	cancel context.CancelCauseFunc
+	running map[string]*held
+	// outageAt is when the database was last seen to be away.
+	outageAt time.Time
 }
 
 // NewRunner makes a runner.
 func NewRunner(store *chatdb.Store, hub *live.Hub, writer *live.Writer, catalog *gateway.Catalog, gw *gateway.Gateway,
 	settings *workspacedb.Store, box *tools.Box, log *slog.Logger) *Runner {
-	r := &Runner{store: store, hub: hub, writer: writer, catalog: catalog, gateway: gw, workspace: settings, box: box, log: log, running: map[string]held{}}
+	r := &Runner{store: store, hub: hub, writer: writer, catalog: catalog, gateway: gw, workspace: settings, box: box, log: log, running: map[string]*held{}}
 	r.ending, r.titles = make(chan struct{}, endingAtOnce), rate.NewLimiter(titlesPerSecond, 1)
 	r.working, r.stopWork = context.WithCancelCause(context.Background())
 	r.recording, r.stopRecording = context.WithCancel(context.Background())
@@ -105,30 +100,6 @@ func (r *Runner) admit() error {
 	}
 	r.busy.Add(1)
 	return nil
-}
-
-func (r *Runner) hold(lease chat.Lease) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(r.working)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.running[lease.TurnID] = held{lease: lease, cancel: cancel}
-	return ctx, cancel
-}
-
-func (r *Runner) release(lease chat.Lease) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.running, lease.TurnID)
-}
-
-func (r *Runner) heldTurns() []held {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	turns := make([]held, 0, len(r.running))
-	for _, turn := range r.running {
-		turns = append(turns, turn)
-	}
-	return turns
 }
 
 // publish shows a transaction's frames to viewers, if it committed, and passes its error on.

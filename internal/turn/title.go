@@ -90,7 +90,7 @@ func (r *Runner) askTitle(ctx context.Context, conversation chat.Conversation, t
 			{Role: "user", Text: "User: " + firstRunes(first.Gist(), titleExcerpt) + "\n\nAssistant: " + firstRunes(reply.Text(), titleExcerpt)},
 		},
 	}, gateway.Observer{Delta: func(delta llm.Delta) { text.WriteString(firstRunes(delta.Text, titleExcerpt-text.Len())) }})
-	if err != nil || answer.Incomplete != "" {
+	if err != nil || answer.Incomplete != "" || answer.Abandoned {
 		return "", err
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(text.String()), "\n")
