@@ -3,6 +3,7 @@ package jobs
 import (
 	"bytes"
 	"context"
+	"database/sql/driver"
 	"log/slog"
 	"strings"
 	"sync"
@@ -130,6 +131,23 @@ func TestLongJobKeepsItsLeaseAndIsPutBackAtShutdown(t *testing.T) {
 	f.waitRow(states, "long running 1")
 	stop()
 	f.waitRow(states, "long available 0")
+}
+
+func TestAnOutageCostsAJobNoAttempt(t *testing.T) {
+	f := newFixture(t)
+	var runs atomic.Int32
+	Register(f.Runner, river.WorkFunc(func(context.Context, *river.Job[quickJob]) error {
+		// The first run meets an outage. The second fails in the same way with none.
+		f.contact.away.Store(runs.Add(1) == 1)
+		return driver.ErrBadConn
+	}))
+	f.insert(quickJob{})
+	f.db.MustExec(`UPDATE river_job SET max_attempts = 1`)
+	f.run()
+	f.waitRow(states, "quick discarded 1")
+	if got := runs.Load(); got != 2 {
+		t.Errorf("the job ran %d times", got)
+	}
 }
 
 func TestPeriodicJobRunsWhileTheLongQueueIsFull(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
 	"glassbox/db"
@@ -28,13 +29,22 @@ type leases struct {
 	beat    time.Duration
 }
 
-// hold renews a job's lease for as long as its worker runs.
+// hold renews a job's lease for as long as its worker runs, and sees its result through an outage.
 func (l *leases) hold(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) error {
 	// A worker that was cancelled still holds its job until it returns.
 	holding, release := context.WithCancel(context.WithoutCancel(ctx))
 	defer release()
-	go l.repeat(holding, l.beat, func() error { return jobsdb.Renew(holding, l.db, job.ID, job.Attempt) })
-	return work(ctx)
+	renew := func() error { return jobsdb.Renew(holding, l.db, job.ID, job.Attempt) }
+	go l.repeat(holding, l.beat, renew)
+	began := time.Now()
+	err := work(ctx)
+	// River soon gives up on storing a result, and the job would then wait for its lease to lapse.
+	_ = db.Persist(holding, renew)
+	if problem.Is(db.Translate(err), problem.Unavailable) && ctx.Err() == nil && l.contact.Unbroken() < time.Since(began) {
+		// The outage is not the job's failure, so it uses up no attempt.
+		return river.JobSnooze(0)
+	}
+	return err
 }
 
 func (l *leases) sweep(ctx context.Context) {
