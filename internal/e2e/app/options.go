@@ -19,6 +19,7 @@ type config struct {
 	withoutProvider bool
 	behindProxy     bool
 	databaseProxy   bool
+	ownPostgres     bool
 	env             map[string]string
 }
 
@@ -52,6 +53,9 @@ func WithoutProvider() Option { return func(c *config) { c.withoutProvider = tru
 
 // PrivatePostgres leaves DATABASE_URL unset, so that the program runs its own Postgres.
 func PrivatePostgres() Option { return func(c *config) { c.privatePostgres = true } }
+
+// OwnPostgres makes DATABASE_URL name a Postgres that no other test uses, for StopPostgres.
+func OwnPostgres() Option { return func(c *config) { c.ownPostgres = true } }
 
 // AtRoot leaves GLASSBOX_BASE_URL unset, instead of serving under a sub-path.
 func AtRoot() Option { return func(c *config) { c.subPath = "" } }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"glassbox/db/dbtest"
+	"glassbox/db/private"
 	"glassbox/internal/e2e/faultproxy"
 	"glassbox/internal/e2e/process"
 	"glassbox/internal/scripted"
@@ -43,10 +44,11 @@ type Server struct {
 	// DatabaseProxy is nil without DatabaseBehindProxy.
 	DatabaseProxy *faultproxy.Proxy
 
-	t       testing.TB
-	program *Program
-	config  config
-	addr    string
+	t        testing.TB
+	program  *Program
+	config   config
+	addr     string
+	postgres *private.Server
 }
 
 // Serve starts a server on a fresh database, and waits until it is ready. It stops when the test ends.
@@ -66,7 +68,9 @@ func (p *Program) Prepare(t testing.TB, options ...Option) *Server {
 	provider := httptest.NewServer(s.Provider)
 	t.Cleanup(provider.Close)
 	s.ProviderURL = provider.URL + "/v1"
-	if !s.config.privatePostgres {
+	if s.config.ownPostgres {
+		s.startPostgres()
+	} else if !s.config.privatePostgres {
 		s.DatabaseURL = dbtest.URL(t)
 	}
 	if s.config.databaseProxy {
@@ -90,6 +94,14 @@ func (s *Server) relayDatabase() {
 // StartPeer starts another process on the same database and provider, with its own port and data folder.
 func (s *Server) StartPeer(options ...Option) *Server {
 	s.t.Helper()
+	peer := s.PreparePeer(options...)
+	peer.Start()
+	return peer
+}
+
+// PreparePeer is StartPeer without the Start.
+func (s *Server) PreparePeer(options ...Option) *Server {
+	s.t.Helper()
 	if s.config.privatePostgres {
 		s.t.Fatal("a private Postgres serves only one server")
 	}
@@ -98,7 +110,6 @@ func (s *Server) StartPeer(options ...Option) *Server {
 		DatabaseURL: s.DatabaseURL, Provider: s.Provider, ProviderURL: s.ProviderURL,
 	}
 	peer.settle()
-	peer.Start()
 	return peer
 }
 
@@ -137,10 +148,29 @@ func (s *Server) stopLeftoverPostgres() {
 // A data race, a crash or an unclean shutdown fails the test.
 func (s *Server) Start() {
 	s.t.Helper()
-	s.launch(s.command(context.Background(), "serve"), readyLine)
+	s.Launch()
+	s.WaitReady()
+}
+
+// Launch is Start without the wait.
+func (s *Server) Launch() {
+	s.t.Helper()
+	s.spawn(s.command(context.Background(), "serve"))
+}
+
+// WaitReady waits until the server says that it is serving.
+func (s *Server) WaitReady() {
+	s.t.Helper()
+	s.WaitStdout(readyLine)
 }
 
 func (s *Server) launch(cmd *exec.Cmd, ready *regexp.Regexp) {
+	s.t.Helper()
+	s.spawn(cmd)
+	s.WaitStdout(ready)
+}
+
+func (s *Server) spawn(cmd *exec.Cmd) {
 	s.t.Helper()
 	run := process.Start(s.t, cmd)
 	s.Process = run
@@ -153,7 +183,6 @@ func (s *Server) launch(cmd *exec.Cmd, ready *regexp.Regexp) {
 			s.t.Errorf("the server printed %q", crash)
 		}
 	})
-	run.WaitStdout(ready)
 }
 
 // SetEnv is the Env option for later commands and starts.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -66,6 +67,19 @@ func (p *Process) WaitStdout(pattern *regexp.Regexp) string {
 	p.t.Helper()
 	p.WaitUntil(fmt.Sprintf("printed %q", pattern), func() bool { return pattern.MatchString(p.stdout.String()) })
 	return pattern.FindString(p.stdout.String())
+}
+
+// WaitLog waits for the process to print a text, on either stream.
+func (p *Process) WaitLog(text string) {
+	p.t.Helper()
+	p.WaitUntil(fmt.Sprintf("printed %q", text), func() bool { return strings.Contains(p.Log(), text) })
+}
+
+// WaitExit waits for the process to end by itself, and returns its exit code.
+func (p *Process) WaitExit() int {
+	p.t.Helper()
+	p.WaitUntil("exited", func() bool { return !p.Running() })
+	return p.cmd.ProcessState.ExitCode()
 }
 
 // WaitUntil polls a condition, and fails at once if the process exits first.
