@@ -45,6 +45,9 @@ func (s *Store) StartEntry(ctx context.Context, t Task, in Placement, maxTokens,
 	})
 }
 
+// One chunk in sampleEvery is a sample. It is prime, so as not to fall in step with a document's own pattern.
+const sampleEvery = 31
+
 // AddChunks stores an entry's next chunks.
 func (s *Store) AddChunks(ctx context.Context, in Placement, chunks []Chunk) error {
 	var sections, froms, tos, pages pq.Int64Array
@@ -55,12 +58,15 @@ func (s *Store) AddChunks(ctx context.Context, in Placement, chunks []Chunk) err
 		headings, leads, lexemes = append(headings, c.Heading), append(leads, c.Lead), append(lexemes, prefix+strings.Join(c.Lexemes, " "+prefix))
 	}
 	return exec(ctx, s.db, `
-		WITH entry AS (UPDATE knowledge_entries SET stored = stored + $3 WHERE id = $1 AND stored = $2 RETURNING id)
-		INSERT INTO knowledge_chunks
-		SELECT entry.id, $2 + c.n - 1, c.section, c.from_byte, c.to_byte, c.page, c.heading, c.lead, array_to_tsvector(string_to_array(c.lexemes, ' '))
-		FROM entry, unnest($4::int[], $5::int[], $6::int[], $7::int[], $8::text[], $9::text[], $10::text[])
-			WITH ORDINALITY AS c (section, from_byte, to_byte, page, heading, lead, lexemes, n)`,
-		in.Entry.ID, in.Entry.Stored, len(chunks), sections, froms, tos, pages, headings, leads, lexemes)
+		WITH entry AS (UPDATE knowledge_entries SET stored = stored + $3 WHERE id = $1 AND stored = $2 RETURNING id), added AS (
+			INSERT INTO knowledge_chunks
+			SELECT entry.id, $2 + c.n - 1, c.section, c.from_byte, c.to_byte, c.page, c.heading, c.lead, array_to_tsvector(string_to_array(c.lexemes, ' '))
+			FROM entry, unnest($4::int[], $5::int[], $6::int[], $7::int[], $8::text[], $9::text[], $10::text[])
+				WITH ORDINALITY AS c (section, from_byte, to_byte, page, heading, lead, lexemes, n)
+			RETURNING entry_id, n, lexemes
+		)
+		INSERT INTO knowledge_samples SELECT entry_id, lexemes FROM added WHERE (entry_id + n) % $11 = 0`,
+		in.Entry.ID, in.Entry.Stored, len(chunks), sections, froms, tos, pages, headings, leads, lexemes, sampleEvery)
 }
 
 func lexemePrefix(indexID int64) string { return strconv.FormatInt(indexID, 36) + "." }

@@ -92,7 +92,8 @@ func (s *Store) Estimate(ctx context.Context, scope Scope, words []Word) (counts
 	for _, word := range words {
 		queries = append(queries, scope.tsquery(word))
 	}
-	err = s.db.SelectContext(ctx, &counts, `SELECT knowledge_estimate(q.words::tsquery) FROM unnest($1::text[]) WITH ORDINALITY AS q (words, n) ORDER BY q.n`, queries)
+	err = s.db.SelectContext(ctx, &counts, `
+		SELECT $2 * knowledge_sampled(q.words::tsquery) FROM unnest($1::text[]) WITH ORDINALITY AS q (words, n) ORDER BY q.n`, queries, sampleEvery)
 	return counts, db.Translate(err)
 }
 

@@ -132,9 +132,16 @@ CREATE TABLE knowledge_chunks (
     PRIMARY KEY (entry_id, n)
 );
 CREATE INDEX knowledge_words ON knowledge_chunks USING gin (lexemes);
--- One chunk in 31, which tells how common a word is at that fraction of the cost.
-CREATE INDEX knowledge_words_sample ON knowledge_chunks USING gin (lexemes) WHERE (entry_id + n) % 31 = 0;
 ALTER TABLE knowledge_chunks ALTER lexemes SET STATISTICS 0;
+
+-- A copy of a few chunks' lexemes, which tells cheaply how common a word is. A partial index would visit a page for each row.
+CREATE TABLE knowledge_samples (
+    entry_id bigint NOT NULL REFERENCES knowledge_entries ON DELETE CASCADE,
+    lexemes  tsvector NOT NULL
+);
+CREATE INDEX knowledge_samples_by_entry ON knowledge_samples (entry_id);
+CREATE INDEX knowledge_words_sample ON knowledge_samples USING gin (lexemes);
+ALTER TABLE knowledge_samples ALTER lexemes SET STATISTICS 0;
 
 CREATE TABLE knowledge_vectors (
     entry_id bigint NOT NULL REFERENCES knowledge_entries ON DELETE CASCADE,
@@ -153,10 +160,10 @@ SET enable_seqscan = off SET enable_indexscan = off SET max_parallel_workers_per
 $$;
 -- +goose StatementEnd
 
--- About how many chunks match.
+-- How many of the samples match.
 -- +goose StatementBegin
-CREATE FUNCTION knowledge_estimate(words tsquery) RETURNS bigint LANGUAGE sql STABLE
+CREATE FUNCTION knowledge_sampled(words tsquery) RETURNS bigint LANGUAGE sql STABLE
 SET enable_seqscan = off SET enable_indexscan = off SET max_parallel_workers_per_gather = 0 AS $$
-    SELECT 31 * count(*) FROM knowledge_chunks WHERE lexemes @@ words AND (entry_id + n) % 31 = 0
+    SELECT count(*) FROM knowledge_samples WHERE lexemes @@ words
 $$;
 -- +goose StatementEnd

@@ -76,7 +76,7 @@ func TestAFileIsStoredOnceReplacedSafelyAndDeletedWholly(t *testing.T) {
 	f.reaches(elsewhere.ID, corpus.Ready)
 	_, err = accountdb.New(f.db).DeleteUser(ctx, f.owner)
 	f.ok(err)
-	for _, table := range strings.Fields("bases files file_parts documents sections indexes entries chunks vectors") {
+	for _, table := range strings.Fields("bases files file_parts documents sections indexes entries chunks samples vectors") {
 		f.equal("rows of "+table+" once the account has gone", f.count("knowledge_"+table), 0)
 	}
 }
