@@ -25,6 +25,9 @@ type History struct {
 // PersonID is the id of the nth person, from 0. The earlier own more.
 func PersonID(n int) string { return fmt.Sprintf("00000000-0000-4000-8000-%012x", n) }
 
+// PersonEmail is the address of the nth person.
+func PersonEmail(n int) string { return fmt.Sprintf("seeded-%d@example.com", n) }
+
 // Table is a part of a history that only some uses need.
 type Table string
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"glassbox/internal/chat"
+	"glassbox/views/markdown"
 )
 
 func TestATrialNoticesLostAndDoubledTokens(t *testing.T) {
@@ -97,5 +99,29 @@ func TestWeighFollowsEveryKindOfReference(t *testing.T) {
 	got, err := weigh(t.Context(), site.Client(), site.URL+"/c/1.html", "gzip")
 	if err != nil || got.files != len(files) || got.script/1000 != 20 || got.total/10_000 != 3 {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestSwapsAddUpToTheReplyUnlessOneIsLost(t *testing.T) {
+	renderer, r := markdown.New(), newTrial(load{replies: 1, tokens: 400, markdown: true}).replies[0]
+	events := []pageEvent{{html: `<template hx-swap-oob="tail:#messages"><article id="m"><div id="p"></div></article></template>`}}
+	draft := renderer.Stream("p")
+	add := func(patches []markdown.Patch) {
+		for _, p := range patches {
+			events = append(events, pageEvent{html: fmt.Sprintf(`<template hx-swap-oob="%s:#%s">%s</template>`, p.Op, p.Target, p.HTML)})
+		}
+	}
+	for _, token := range r.tokens {
+		add(draft.Write(token))
+	}
+	add(draft.Finish())
+	want := renderer.Render("p", r.sent())
+	for _, tag := range []string{"<h", "<ol", "<pre", "<table", "<a ", "<strong"} {
+		if !strings.Contains(want, tag) {
+			t.Errorf("the reply has no %s", tag)
+		}
+	}
+	if !holds(transcriptAfter(events), "p", want) || holds(transcriptAfter(events[:len(events)-1]), "p", want) {
+		t.Error("all the swaps must give the reply, and fewer must not")
 	}
 }

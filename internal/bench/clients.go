@@ -33,9 +33,14 @@ func (g *instance) chat(ctx context.Context, message string, receive func(string
 
 // chatIn is chat in the given conversation.
 func (g *instance) chatIn(ctx context.Context, conversation, message string, receive func(string)) (id string, err error) {
+	return g.chatAs(ctx, g.token, conversation, message, receive)
+}
+
+// chatAs is chatIn for the owner of a token.
+func (g *instance) chatAs(ctx context.Context, token, conversation, message string, receive func(string)) (id string, err error) {
 	var fault string
 	body := fmt.Sprintf(`{"session_id":%q,"message":%q}`, conversation, message)
-	last, err := postForEvents(ctx, g.url+"/v1/chat", g.token, body, func(data string) {
+	last, err := postForEvents(ctx, g.url+"/v1/chat", token, body, func(data string) {
 		switch gjson.Get(data, "type").Str {
 		case "chunk":
 			receive(gjson.Get(data, "text").Str)

@@ -34,6 +34,7 @@ type instance struct {
 	program, dataDir string
 	env              []string
 	password, token  string
+	metricsToken     string
 	postmaster       int
 	postgresVersion  string
 }
@@ -44,7 +45,7 @@ func withInstance(ctx context.Context, opts options, providerURL string, use fun
 	if unix.Statfs(opts.dataRoot, &disk) == nil && disk.Type == tmpfsMagic {
 		return fmt.Errorf("%s is in memory, where fsync costs nothing: give -data-root a folder on a disk", opts.dataRoot)
 	}
-	g := &instance{program: opts.glassbox, password: rand.Text()}
+	g := &instance{program: opts.glassbox, password: rand.Text(), metricsToken: rand.Text() + rand.Text()}
 	if g.dataDir, err = os.MkdirTemp(opts.dataRoot, "glassbox-bench-"); err != nil {
 		return err
 	}
@@ -54,9 +55,9 @@ func withInstance(ctx context.Context, opts options, providerURL string, use fun
 		return strings.HasPrefix(variable, "GLASSBOX_") || strings.HasPrefix(variable, "DATABASE_URL=")
 	})
 	g.env = append(g.env, "GLASSBOX_ADDR=127.0.0.1:0", "GLASSBOX_DATA_DIR="+g.dataDir,
-		"GLASSBOX_PROVIDER_URL="+providerURL+"/v1", "GLASSBOX_MODEL="+scripted.DefaultModel)
+		"GLASSBOX_PROVIDER_URL="+providerURL+"/v1", "GLASSBOX_MODEL="+scripted.DefaultModel, "GLASSBOX_METRICS_TOKEN="+g.metricsToken)
 
-	if g.server, err = startServer(g.command("serve", "--cpu-profile", opts.profile)); err != nil {
+	if err := g.serve(opts); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.stop()) }()
@@ -66,10 +67,22 @@ func withInstance(ctx context.Context, opts options, providerURL string, use fun
 	if g.token, err = g.run("", "token", "create", email); err != nil {
 		return err
 	}
-	if err := g.withDatabase(ctx, func(pool *db.DB) error { return g.inspectPostgres(ctx, pool) }); err != nil {
+	if err := g.inspect(ctx); err != nil {
 		return err
 	}
 	return use(g)
+}
+
+func (g *instance) serve(opts options) error {
+	started, err := startServer(g.command("serve", "--cpu-profile", opts.profile))
+	if err == nil {
+		g.server = started
+	}
+	return err
+}
+
+func (g *instance) inspect(ctx context.Context) error {
+	return g.withDatabase(ctx, func(pool *db.DB) error { return g.inspectPostgres(ctx, pool) })
 }
 
 func (g *instance) command(args ...string) *exec.Cmd {
@@ -139,7 +152,7 @@ func (g *instance) cpu() (own, postgres time.Duration, err error) {
 	return own, postgres, errors.Join(ownErr, postgresErr)
 }
 
-// fetch makes a request, and returns only an answer of 200.
+// fetch makes a request, and returns only an answer of 200 or 204.
 func fetch(ctx context.Context, client *http.Client, method, url string, header http.Header, body string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
@@ -149,7 +162,7 @@ func fetch(ctx context.Context, client *http.Client, method, url string, header 
 		request.Header = header
 	}
 	response, err := client.Do(request)
-	if err != nil || response.StatusCode == http.StatusOK {
+	if err != nil || response.StatusCode == http.StatusOK || response.StatusCode == http.StatusNoContent {
 		return response, err
 	}
 	defer func() { _ = response.Body.Close() }()

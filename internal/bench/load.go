@@ -19,6 +19,8 @@ const vocabulary = "the of and a to in is that it for reply model token stream s
 // load is a number of replies that are all asked for at once.
 type load struct {
 	replies, tokens, perSecond int
+	// markdown replaces plain words.
+	markdown bool
 }
 
 func standardLoad() load { return load{replies: 200, tokens: 600, perSecond: 50} }
@@ -44,6 +46,8 @@ type reply struct {
 	tokens []string
 	// written holds when the provider wrote each token, as time since the trial's start.
 	written []atomic.Int64
+	// held, if set, marks the tokens that are not timed.
+	held []bool
 
 	text      strings.Builder
 	read      []time.Duration // when each token had arrived whole
@@ -56,10 +60,13 @@ func newTrial(l load) *trial {
 	words, random := strings.Fields(vocabulary), rand.New(rand.NewPCG(1, 1))
 	for range l.replies {
 		r := &reply{written: make([]atomic.Int64, l.tokens), read: make([]time.Duration, 0, l.tokens)}
-		for range l.tokens {
-			r.tokens = append(r.tokens, " "+words[random.IntN(len(words))])
+		if l.markdown {
+			r.tokens = markdownTokens(random, l.tokens)
+		} else {
+			for r.tokens = []string{"The"}; len(r.tokens) < l.tokens; {
+				r.tokens = append(r.tokens, " "+words[random.IntN(len(words))])
+			}
 		}
-		r.tokens[0] = "The"
 		t.replies = append(t.replies, r)
 	}
 	return t
@@ -154,7 +161,9 @@ func (t *trial) latencies() []time.Duration {
 	var all []time.Duration
 	for _, r := range t.replies {
 		for i, read := range r.read {
-			all = append(all, read-time.Duration(r.written[i].Load()))
+			if r.held == nil || !r.held[i] {
+				all = append(all, read-time.Duration(r.written[i].Load()))
+			}
 		}
 	}
 	return all

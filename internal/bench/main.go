@@ -29,7 +29,13 @@ type scenario struct {
 
 func scenarios() []scenario {
 	return []scenario{
-		{"stream", standardLoad().String() + ", through /v1/chat and through a bare proxy", streamScenario},
+		{"stream", standardLoad().String() + ", through /v1/chat and through a bare proxy.\n  CPU runs from the sends to the stored titles.", streamScenario},
+		{"html", htmlAbout, htmlScenario},
+		{"crowd", crowdAbout, crowdScenario},
+		{"audience", audienceAbout, audienceScenario},
+		{"idle", idleAbout, idleScenario},
+		{"start", startAbout, startScenario},
+		{"commit", commitAbout, commitScenario},
 		{"page", "a conversation's page with a cold cache, compressed, headers included", pageScenario},
 		{"dashboard", "an operator's dashboard over 100 and 100,000 stored conversations, with 200 more streaming", dashboardScenario},
 		{"search", "the search page over a million messages, for the owner of most of them and of a few", searchScenario},
@@ -57,14 +63,20 @@ func run() error {
 	flag.StringVar(&opts.glassbox, "glassbox", "./glassbox", "the built `PROGRAM`")
 	flag.StringVar(&opts.dataRoot, "data-root", "/var/tmp", "the `FOLDER`, on a disk, for temporary data")
 	flag.StringVar(&opts.profile, "profile", "", "write the CPU profile of the last Glassbox that runs to `FILE`")
-	only := flag.String("only", "", "run just the scenario `NAME`: "+strings.Join(names, ", "))
+	only := flag.String("only", "", "run just the scenarios in a comma-separated `LIST`: "+strings.Join(names, ", "))
 	proxyTo := flag.String(proxyFlag, "", "be the bare proxy, in front of `URL`; the benchmark starts this itself")
 	flag.Parse()
 	if *proxyTo != "" {
 		return serveProxy(*proxyTo)
 	}
-	if *only != "" && !slices.Contains(names, *only) {
-		return fmt.Errorf("no scenario is named %q; there are %s", *only, strings.Join(names, ", "))
+	chosen := names
+	if *only != "" {
+		chosen = strings.Split(*only, ",")
+	}
+	for _, name := range chosen {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("no scenario is named %q; there are %s", name, strings.Join(names, ", "))
+		}
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -72,13 +84,13 @@ func run() error {
 	fmt.Println(describeMachine())
 	var failures []error
 	for _, s := range scenarios() {
-		if (*only != "" && s.name != *only) || ctx.Err() != nil {
+		if !slices.Contains(chosen, s.name) || ctx.Err() != nil {
 			continue
 		}
 		fmt.Printf("\n%s: %s\n", s.name, s.about)
 		rows, err := s.run(ctx, opts)
 		fmt.Print(table(rows))
-		if err = errors.Join(err, misses(rows)); err != nil {
+		if err = errors.Join(err, misses(rows), explain(ctx, s, opts, rows)); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
 		}
 	}

@@ -52,6 +52,9 @@ func (s *server) pid() int { return s.cmd.Process.Pid }
 
 // stop ends the process. If that or its run went badly, the error holds the end of its log.
 func (s *server) stop() error {
+	if s.cmd.ProcessState != nil {
+		return nil
+	}
 	_ = s.cmd.Process.Signal(syscall.SIGTERM)
 	defer time.AfterFunc(stopLimit, func() { _ = s.cmd.Process.Kill() }).Stop()
 	if err := s.cmd.Wait(); err != nil {

@@ -19,6 +19,8 @@ type row struct {
 	value      float64
 	target     string
 	missed     bool
+	// wantsProfile says that a CPU profile could explain a miss.
+	wantsProfile bool
 }
 
 func figure(name string, value float64, unit string) row {
@@ -40,6 +42,11 @@ func (r row) atMost(limit float64) row {
 
 func (r row) atLeast(limit float64) row {
 	r.target, r.missed = fmt.Sprintf("at least %g %s", limit, r.unit), !(r.value >= limit)
+	return r
+}
+
+func (r row) profiled() row {
+	r.wantsProfile = true
 	return r
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,8 +19,8 @@ import (
 )
 
 const (
-	cpuTarget     = 3  // times the proxy's
-	latencyTarget = 50 // milliseconds at p99
+	cpuTarget     = 2.5 // times the proxy's
+	latencyTarget = 50  // milliseconds at p99
 )
 
 // stage is the one provider that all trials of a scenario share.
@@ -52,39 +53,47 @@ func streamScenario(ctx context.Context, opts options) ([]row, error) {
 	provider := newStage()
 	defer provider.Close()
 
-	bare, bareCPU, err := throughProxy(ctx, provider, standardLoad())
+	rows, bareCPU, err := proxyRows(ctx, provider, standardLoad())
 	if err != nil {
-		return nil, fmt.Errorf("through the proxy: %w", err)
+		return nil, err
 	}
-	rows := append(bare.delivery("Proxy"), bare.latency("Proxy", 50), bare.latency("Proxy", 99), bare.perToken("Proxy: CPU a token", bareCPU))
-
 	err = withInstance(ctx, opts, provider.URL, func(g *instance) error {
-		if _, err := g.play(ctx, provider.next(warmUp())); err != nil {
-			return err
-		}
-		t := provider.next(standardLoad())
-		ownBefore, postgresBefore, beforeErr := g.cpu()
-		ids, playErr := g.play(ctx, t)
-		own, postgres, afterErr := g.cpu()
-		if err := errors.Join(beforeErr, playErr, afterErr); err != nil {
-			return err
-		}
-		own, postgres = own-ownBefore, postgres-postgresBefore
-		misstored, err := g.misstored(ctx, t, ids)
+		t, spent, delivery, err := g.measure(ctx, provider, standardLoad(), []string{g.token})
 		if err != nil {
 			return err
 		}
-		rows = append(append(rows, t.delivery("Glassbox")...),
-			figure("Glassbox: stored with other text", float64(misstored), "replies").atMost(0),
-			t.latency("Glassbox", 50),
-			t.latency("Glassbox", 99).atMost(latencyTarget),
-			t.perToken("Glassbox: CPU a token", own+postgres),
-			t.perToken("  in Glassbox itself", own),
-			t.perToken("  in Postgres "+g.postgresVersion+", fsync on", postgres),
-			figure("Glassbox: CPU beside the proxy's", float64(own+postgres)/float64(bareCPU), "times").atMost(cpuTarget))
+		rows = slices.Concat(rows, delivery,
+			[]row{t.latency("Glassbox", 50), t.latency("Glassbox", 99).atMost(latencyTarget).profiled()},
+			g.costRows(t, spent), []row{spent.beside(bareCPU).atMost(cpuTarget).profiled()})
 		return nil
 	})
 	return rows, err
+}
+
+// measure warms up and plays a load, whose replies the owners of the tokens ask for in turn.
+func (g *instance) measure(ctx context.Context, provider *stage, l load, tokens []string) (t *trial, spent cost, delivery []row, err error) {
+	if _, err := g.play(ctx, provider.next(warmUp())); err != nil {
+		return nil, spent, nil, err
+	}
+	t = provider.next(l)
+	var ids []string
+	spent, err = g.costOf(ctx, func() (err error) {
+		ids, err = g.playAs(ctx, t, tokens)
+		return err
+	})
+	if err != nil {
+		return nil, spent, nil, err
+	}
+	misstored, err := g.misstored(ctx, t, ids, tokens)
+	return t, spent, append(t.delivery("Glassbox"), figure("Glassbox: stored with other text", float64(misstored), "replies").atMost(0)), err
+}
+
+func proxyRows(ctx context.Context, provider *stage, l load) (rows []row, cpu time.Duration, err error) {
+	t, cpu, err := throughProxy(ctx, provider, l)
+	if err != nil {
+		return nil, 0, fmt.Errorf("through the proxy: %w", err)
+	}
+	return append(t.delivery("Proxy"), t.pace("Proxy"), t.latency("Proxy", 50), t.latency("Proxy", 99), t.perToken("Proxy: CPU a token", cpu)), cpu, nil
 }
 
 // throughProxy plays the load through a bare proxy, and returns the CPU time that the proxy took.
@@ -106,28 +115,35 @@ func throughProxy(ctx context.Context, provider *stage, l load) (t *trial, cpu t
 
 // play returns each reply's conversation, once the titles that follow the replies are done too: they are part of a turn's work.
 func (g *instance) play(ctx context.Context, t *trial) (ids []string, err error) {
+	return g.playAs(ctx, t, []string{g.token})
+}
+
+func (g *instance) playAs(ctx context.Context, t *trial, tokens []string) (ids []string, err error) {
 	ids = make([]string, len(t.replies))
 	err = t.play(ctx, func(ctx context.Context, message string, receive func(string)) (err error) {
 		number, _ := strconv.Atoi(message)
-		ids[number], err = g.chat(ctx, message, receive)
+		ids[number], err = g.chatAs(ctx, tokens[number%len(tokens)], "", message, receive)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(30 * time.Second); int(t.titles.Load()) < len(ids); time.Sleep(20 * time.Millisecond) {
+	return ids, t.awaitTitles(ctx)
+}
+
+func (t *trial) awaitTitles(ctx context.Context) error {
+	for deadline := time.Now().Add(time.Minute); int(t.titles.Load()) < len(t.replies); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) || ctx.Err() != nil {
-			return nil, fmt.Errorf("only %d of %d titles were asked for", t.titles.Load(), len(ids))
+			return fmt.Errorf("only %d of %d titles were asked for", t.titles.Load(), len(t.replies))
 		}
 	}
-	time.Sleep(time.Second) // The last titles are still to be stored.
-	return ids, nil
+	return pause(ctx, time.Second) // The last titles are still to be stored.
 }
 
 // misstored counts the conversations whose stored reply is not what the provider sent.
-func (g *instance) misstored(ctx context.Context, t *trial, ids []string) (count int, err error) {
+func (g *instance) misstored(ctx context.Context, t *trial, ids, tokens []string) (count int, err error) {
 	for number, id := range ids {
-		header := http.Header{"Authorization": {"Bearer " + g.token}}
+		header := http.Header{"Authorization": {"Bearer " + tokens[number%len(tokens)]}}
 		response, err := fetch(ctx, http.DefaultClient, http.MethodGet, g.url+"/v1/conversations/"+id+"/messages", header, "")
 		if err != nil {
 			return 0, err
