@@ -22,10 +22,11 @@ const (
 	idleMemoryTarget = 40
 	// extraStatementsTarget leaves room for periodic work to fall into one window and not the other.
 	extraStatementsTarget = 0.005
+	idleLead              = 7 * time.Second
 	idleWindow            = 5 * time.Second
 
 	idleAbout = "10 and then 10,000 open streams of the chat page, for 1,000 people, each on a conversation of its own with four messages.\n" +
-		"  Memory is the growth of Glassbox's RSS, at its highest in an idle 5 s; the kernel's sockets are not in it.\n" +
+		"  Memory is the growth of Glassbox's RSS, at its highest from 7 to 12 s after the last has opened; the kernel's sockets are not in it.\n" +
 		"  Statements are all that Postgres logs in 5 s."
 )
 
@@ -72,7 +73,7 @@ func (r idleRun) rows(ctx context.Context, provider *stage) ([]row, error) {
 	if err := openTabs(r.tabs[:fewViewers], connect); err != nil {
 		return nil, err
 	}
-	few, err := r.watch(ctx, nil)
+	few, err := r.rest(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -80,8 +81,9 @@ func (r idleRun) rows(ctx context.Context, provider *stage) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	many, err := r.watch(ctx, nil)
-	if err != nil {
+	many, err := r.rest(ctx)
+	peak, peakErr := peakMegabytes(r.pid())
+	if err := errors.Join(err, peakErr); err != nil {
 		return nil, err
 	}
 	const added = idleViewers - fewViewers
@@ -90,6 +92,7 @@ func (r idleRun) rows(ctx context.Context, provider *stage) ([]row, error) {
 		figure("10 viewers: memory", few.resident/1e6, "MB"),
 		figure("10,000 viewers: memory", many.resident/1e6, "MB"),
 		figure("  for each viewer more", (many.resident-few.resident)/added/1e3, "KB").atMost(idleMemoryTarget),
+		figure("  at the peak, while they opened", (peak*1e6-few.resident)/added/1e3, "KB"),
 		figure("10 viewers: idle", few.statements, "statements"),
 		figure("10,000 viewers: idle", many.statements, "statements"),
 		figure("  for each 1,000 viewers more", 1000*(many.statements-few.statements)/added, "statements").atMost(1000 * extraStatementsTarget),
@@ -147,7 +150,14 @@ func (r idleRun) disturbedRows(ctx context.Context, provider *stage) ([]row, err
 	}, err
 }
 
-// watch lets a window pass, at whose start it runs work, if there is any.
+func (r idleRun) rest(ctx context.Context) (window, error) {
+	if err := pause(ctx, idleLead); err != nil {
+		return window{}, err
+	}
+	return r.watch(ctx, func() error { return nil })
+}
+
+// watch lets a window pass, at whose start it runs work.
 func (r idleRun) watch(ctx context.Context, work func() error) (w window, err error) {
 	log := fmt.Sprintf("/proc/%d/fd/2", r.postmaster)
 	before, err := os.Stat(log)
@@ -156,10 +166,7 @@ func (r idleRun) watch(ctx context.Context, work func() error) (w window, err er
 	}
 	w.cost, err = r.costOn(ctx, r.pool, func() (err error) {
 		end := time.Now().Add(idleWindow)
-		if work != nil {
-			err = work()
-		}
-		for ; err == nil && time.Now().Before(end); err = errors.Join(err, pause(ctx, 100*time.Millisecond)) {
+		for err = work(); err == nil && time.Now().Before(end); err = errors.Join(err, pause(ctx, 100*time.Millisecond)) {
 			var now float64
 			now, err = r.resident()
 			w.resident = max(w.resident, now)

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,7 +130,7 @@ func (t *tab) connect(ctx context.Context) error {
 		return err
 	}
 	t.stream = &pageStream{body: response.Body, caughtUp: make(chan struct{}), answered: make(chan struct{}), closed: make(chan struct{})}
-	go t.stream.read(response.Body, t.conversation() != "")
+	go t.stream.read(response.Body, t.conversation() != "", strings.Contains(t.streamPath, "after=-1"))
 	return t.stream.await(ctx, t.stream.caughtUp)
 }
 
@@ -151,7 +152,8 @@ func (s *pageStream) await(ctx context.Context, event <-chan struct{}) error {
 	}
 }
 
-func (s *pageStream) read(body io.Reader, hasConversation bool) {
+// read takes a first event for an answer only if the stream follows a send.
+func (s *pageStream) read(body io.Reader, hasConversation, afterSend bool) {
 	defer close(s.closed)
 	caughtUp, answered := sync.OnceFunc(func() { close(s.caughtUp) }), sync.OnceFunc(func() { close(s.answered) })
 	waiting := chatview.StatusOf(chat.Conversation{Status: chat.Waiting}).Words
@@ -171,7 +173,7 @@ func (s *pageStream) read(body io.Reader, hasConversation bool) {
 		case "":
 			if isPatch && seq >= 0 {
 				s.events = append(s.events, pageEvent{seq, time.Now(), string(data[:len(data)-1])})
-				if len(s.events) > 1 && bytes.Contains(data, []byte(waiting)) {
+				if (afterSend || len(s.events) > 1) && bytes.Contains(data, []byte(waiting)) {
 					answered()
 				}
 			} else if isPatch {
@@ -199,7 +201,7 @@ func openTabs(tabs []*tab, open func(*tab) error) error {
 		})
 	}
 	openers.Wait()
-	if err := errors.Join(failures[:]...); err != nil {
+	if err := cmp.Or(failures[:]...); err != nil {
 		return fmt.Errorf("open %d tabs: %w", len(tabs), err)
 	}
 	return nil
