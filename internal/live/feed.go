@@ -29,7 +29,8 @@ func (h *Hub) subscribe(id string, after int64) *feed {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.topics[id] == nil {
-		h.topics[id] = &topic{feeds: map[*feed]struct{}{}}
+		h.made++
+		h.topics[id] = &topic{feeds: map[*feed]struct{}{}, number: h.made}
 	}
 	h.topics[id].feeds[f] = struct{}{}
 	return f
@@ -96,12 +97,19 @@ func (f *feed) readLog(ctx context.Context) ([]chat.Frame, error) {
 		read, err = f.hub.store.Frames(ctx, f.id, f.cursor)
 		return err
 	})
-	if err == nil && f.cursor+int64(len(read.Frames)) < read.Head {
-		f.hub.mu.Lock()
-		f.markStale()
-		f.hub.mu.Unlock()
+	if err != nil {
+		return nil, err
 	}
-	return read.Frames, err
+	f.hub.mu.Lock()
+	defer f.hub.mu.Unlock()
+	if f.cursor+int64(len(read.Frames)) < read.Head {
+		f.markStale()
+	}
+	if topic := f.hub.topics[f.id]; topic != nil && len(topic.feeds) == 1 {
+		// Otherwise the next poll would have it read again.
+		topic.told = max(topic.told, read.Head)
+	}
+	return read.Frames, nil
 }
 
 func (f *feed) Close() {

@@ -3,14 +3,15 @@ package live
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"glassbox/db"
 	"glassbox/db/chatdb"
 	"glassbox/internal/chat"
 )
+
+// polledAtOnce bounds what a poll costs, however many conversations are open.
+const polledAtOnce = 1000
 
 // Hub passes committed frames to feeds and tells list watchers what changed. It never waits for either.
 type Hub struct {
@@ -19,12 +20,17 @@ type Hub struct {
 	mu      sync.Mutex
 	topics  map[string]*topic
 	watches map[string]map[*chat.Watch]struct{}
+	// made counts topics, and polls the polls. missed says that the next poll must cover every topic.
+	made, polls int
+	missed      bool
 }
 
 type topic struct {
 	feeds map[*feed]struct{}
 	// told is the highest seq that the feeds have been told of.
 	told int64
+	// number decides in which polls it takes its turn.
+	number int
 }
 
 // NewHub makes a hub.
@@ -73,6 +79,7 @@ func (h *Hub) Notice(notice db.Notice) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.missed = h.missed || notice.Kind == db.NoticeMissed
 	for owner, watches := range h.watches {
 		for watch := range watches {
 			// An account that is deleted takes its conversations along, without a frame.
@@ -83,20 +90,20 @@ func (h *Hub) Notice(notice db.Notice) {
 	}
 }
 
-// Poll makes up for lost notices, with one query for all watched conversations.
+// Poll makes up for lost notices, with one query. Where very many conversations are watched they take
+// turns, unless notices are known to have been lost.
 func (h *Hub) Poll(ctx context.Context) error {
-	h.mu.Lock()
-	ids := slices.Collect(maps.Keys(h.topics))
-	h.mu.Unlock()
+	ids, all := h.dueForPoll()
 	if len(ids) == 0 {
 		return nil
 	}
 	heads, err := h.store.Heads(ctx, ids)
-	if err != nil {
-		return err
-	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if err != nil {
+		h.missed = h.missed || all
+		return err
+	}
 	for _, id := range ids {
 		head, exists := heads[id]
 		if topic := h.topics[id]; topic != nil && (!exists || head > topic.told) {
@@ -105,6 +112,20 @@ func (h *Hub) Poll(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (h *Hub) dueForPoll() (ids []string, all bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	turns := 1 + len(h.topics)/polledAtOnce
+	all, h.missed = h.missed, false
+	h.polls++
+	for id, topic := range h.topics {
+		if all || topic.number%turns == h.polls%turns {
+			ids = append(ids, id)
+		}
+	}
+	return ids, all
 }
 
 func (t *topic) markStale() {
