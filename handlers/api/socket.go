@@ -41,6 +41,7 @@ func (h Handlers) socket(c *fiber.Ctx) error {
 	// Closing the upgraded connection does nothing; closing the one beneath it ends a read.
 	pass, wire := web.Pass(c), c.Context().Conn()
 	err = upgrader.Upgrade(c.Context(), func(conn *websocket.Conn) {
+		defer func() { _ = wire.Close() }()
 		h.Streams.Hold(pass, func(ctx context.Context, cancel context.CancelCauseFunc) {
 			// The server reuses the connection's buffers once this returns, so nothing may still be reading.
 			var helpers sync.WaitGroup

@@ -199,21 +199,24 @@ func (h Handlers) events(c *fiber.Ctx) error {
 			return err
 		}
 	}
-	var setting chatview.Setting
 	return h.Streams.ServePage(c, web.Pass(c), stream.Page{
 		Rooms:   h.Rooms,
 		Ticket:  stream.Ticket{Viewer: viewer, ConversationID: at.id, View: at.view, Scope: scope(c), After: int64(c.QueryInt("after", -1))},
 		Once:    c.Query("once") != "",
 		Spacing: sidebarSpacing,
 		Watch:   func() *chat.Watch { return h.Source.Watch(viewer, false) },
-		List: func(ctx context.Context, patch *stream.Patch) error {
-			return h.list(ctx, patch, viewer, site, at, &setting)
-		},
+		ListKey: listKey{viewer, at},
+		List:    func(ctx context.Context, patch *stream.Patch) error { return h.list(ctx, patch, viewer, site, at) },
 	})
 }
 
-// list renders the live parts of a page that are not in its conversation's log. setting is read again only when the conversation has left it.
-func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Viewer, site paths.Paths, at place, setting *chatview.Setting) error {
+type listKey struct {
+	viewer chat.Viewer
+	at     place
+}
+
+// list renders the live parts of a page that are not in its conversation's log.
+func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Viewer, site paths.Paths, at place) error {
 	budgets, err := h.Ledger.Standings(ctx, viewer.ID, "")
 	if err != nil {
 		return err
@@ -223,16 +226,16 @@ func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Vie
 	if patch.Replace(chatview.ListID, chatview.List(sidebar)); err != nil || at.id == "" {
 		return err
 	}
-	conversation, err := h.Source.Conversation(ctx, viewer, at.id)
-	if err != nil {
+	var conversation chat.Conversation
+	listed := sidebar.Listing.Conversations
+	if i := slices.IndexFunc(listed, func(c chat.Conversation) bool { return c.ID == at.id }); i >= 0 {
+		conversation = listed[i]
+	} else if conversation, err = h.Source.Conversation(ctx, viewer, at.id); err != nil {
 		return err
 	}
-	if !setting.Shows(conversation) {
-		fresh, err := h.setting(ctx, viewer, site, conversation)
-		if err != nil {
-			return err
-		}
-		*setting = fresh
+	setting, err := h.setting(ctx, viewer, site, conversation)
+	if err != nil {
+		return err
 	}
 	setting.Fragments(patch.Replace)
 	oversight, err := h.oversight(ctx, viewer, site, conversation)

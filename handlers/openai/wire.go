@@ -56,6 +56,7 @@ func (h Handlers) takeOver(c *fiber.Ctx, body func(context.Context, *wire)) {
 	pass := web.Pass(c)
 	c.Context().HijackSetNoResponse(true)
 	c.Context().Hijack(func(net.Conn) {
+		defer func() { _ = w.conn.Close() }()
 		h.Streams.Hold(pass, func(ctx context.Context, cancel context.CancelCauseFunc) {
 			w.cancel = cancel
 			go func() {

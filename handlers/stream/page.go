@@ -3,7 +3,6 @@ package stream
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -38,6 +37,9 @@ type Page struct {
 	// Watch tells when to call List, which renders all that is the viewer's own, whole.
 	Watch func() *chat.Watch
 	List  func(context.Context, *Patch) error
+	// ListKey, if set, is comparable and holds all that List depends on. Pages with the same key share a
+	// render, which waits its turn among all such and may outlast the page that asked for it.
+	ListKey any
 	// Spacing is the least time between two lists, and Refresh, if set, the most.
 	Spacing, Refresh time.Duration
 	// Once ends the stream when the page is up to date, for tabs that poll.
@@ -48,7 +50,7 @@ type Page struct {
 func (s *Server) ServePage(c *fiber.Ctx, pass Pass, page Page) error {
 	return s.Serve(c, pass, func(ctx context.Context, w *Writer) {
 		w.KeepAlive(ctx, pingEvery, s.ping)
-		err := page.follow(ctx, w)
+		err := s.follow(ctx, w, &page)
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
@@ -65,22 +67,39 @@ func (s *Server) ServePage(c *fiber.Ctx, pass Pass, page Page) error {
 	})
 }
 
+// The pings. An idle page gets nothing else, so they are encoded once.
+var (
+	pingOK       = AppendEvent(nil, eventPing, NoID, []byte("ok"))
+	pingDegraded = AppendEvent(nil, eventPing, NoID, []byte("degraded"))
+)
+
 // ping says when the database is away, since nothing that a page shows can change until it is back.
 func (s *Server) ping() []byte {
-	health := "ok"
 	if s.contact.Away() {
-		health = "degraded"
+		return pingDegraded
 	}
-	return AppendEvent(nil, eventPing, NoID, []byte(health))
+	return pingOK
 }
 
-func (p Page) follow(ctx context.Context, w *Writer) error {
+func (s *Server) list(ctx context.Context, p *Page) *listRender {
+	if p.ListKey == nil {
+		return s.lists.now(ctx, p.List)
+	}
+	return s.lists.queue(s.serving, p.ListKey, p.List)
+}
+
+func (s *Server) follow(ctx context.Context, w *Writer, p *Page) error {
 	watch := p.Watch()
 	defer watch.Close()
-	open := transcript{rooms: p.Rooms, ticket: p.Ticket, outlasts: p.Outlasts}
+	open := transcript{rooms: p.Rooms, ticket: &p.Ticket, outlasts: p.Outlasts}
 	defer open.leave()
-	list := listSender{render: p.List, seed: maphash.MakeSeed()}
-	if err := errors.Join(list.send(ctx, w), open.join(ctx, w)); err != nil || p.Once && open.seat == nil {
+	list, listedAt := listSender{pending: s.list(ctx, p)}, time.Now()
+	var err error
+	if p.Once || p.ListKey == nil {
+		<-list.ready()
+		err = list.send(w)
+	}
+	if err := errors.Join(err, open.join(ctx, w)); err != nil || p.Once && open.seat == nil {
 		return err
 	}
 	var listDue, refresh, pollOver <-chan time.Time
@@ -89,12 +108,10 @@ func (p Page) follow(ctx context.Context, w *Writer) error {
 	} else if p.Refresh > 0 {
 		refresh = time.Tick(p.Refresh)
 	}
-	relist := func() {
-		if listDue == nil {
-			listDue = time.After(time.Until(list.sentAt.Add(p.Spacing)))
+	for stale := false; ; {
+		if stale && listDue == nil && list.pending == nil {
+			listDue = time.After(time.Until(listedAt.Add(p.Spacing)))
 		}
-	}
-	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -103,44 +120,23 @@ func (p Page) follow(ctx context.Context, w *Writer) error {
 		case <-open.ready():
 			events, err := open.seat.Take()
 			if w.Send(events); err != nil {
-				err = open.lose(err, w)
-				relist()
+				err, stale = open.lose(err, w), true
 			}
 			if err != nil || p.Once && len(events) > 0 {
 				return err
 			}
 		case <-watch.Changed():
-			relist()
+			stale = true
 		case <-refresh:
-			relist()
+			stale = true
 		case <-listDue:
-			listDue = nil
 			watch.Take()
-			if err := errors.Join(list.send(ctx, w), open.join(ctx, w)); err != nil {
+			listDue, stale, listedAt = nil, false, time.Now()
+			list.pending = s.list(ctx, p)
+		case <-list.ready():
+			if err := errors.Join(list.send(w), open.join(ctx, w)); err != nil {
 				return err
 			}
 		}
 	}
-}
-
-// listSender sends a list only when it differs from the last one sent.
-type listSender struct {
-	render func(context.Context, *Patch) error
-	seed   maphash.Seed
-	sum    uint64
-	sentAt time.Time
-}
-
-func (l *listSender) send(ctx context.Context, w *Writer) error {
-	l.sentAt = time.Now()
-	var patch Patch
-	if err := l.render(ctx, &patch); err != nil {
-		return err
-	}
-	html, err := patch.Bytes()
-	if sum := maphash.Bytes(l.seed, html); err == nil && sum != l.sum {
-		l.sum = sum
-		w.Send(AppendEvent(nil, eventPatch, NoID, html))
-	}
-	return err
 }

@@ -3,6 +3,7 @@ package stream
 import (
 	"bytes"
 	"context"
+	"sync"
 
 	"github.com/a-h/templ"
 
@@ -20,20 +21,41 @@ const (
 
 // Patch is a list of out-of-band swaps for htmx. Each is a template, so that table rows parse.
 type Patch struct {
-	html bytes.Buffer
+	html *bytes.Buffer
 	err  error
+}
+
+var patchBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// recycle ends the life of the patch and of its bytes.
+func (p *Patch) recycle() {
+	if p.html != nil {
+		p.html.Reset()
+		patchBuffers.Put(p.html)
+		p.html = nil
+	}
+}
+
+// patchEvent encodes swaps, with room for the field names of a few lines.
+func patchEvent(id int64, html []byte) []byte {
+	return AppendEvent(make([]byte, 0, len(html)+len(html)/64+64), eventPatch, id, html)
 }
 
 // Replace morphs the element with an id into the component.
 func (p *Patch) Replace(id string, component templ.Component) { p.swap(swapReplace, id, component) }
 
 // Bytes returns the swaps as HTML.
-func (p *Patch) Bytes() ([]byte, error) { return p.html.Bytes(), p.err }
+func (p *Patch) Bytes() ([]byte, error) {
+	if p.html == nil {
+		return nil, nil
+	}
+	return p.html.Bytes(), p.err
+}
 
 func (p *Patch) swap(style, id string, components ...templ.Component) {
 	p.open(style, id)
 	for _, component := range components {
-		if err := component.Render(context.Background(), &p.html); err != nil {
+		if err := component.Render(context.Background(), p.html); err != nil {
 			p.err = err
 		}
 	}
@@ -49,6 +71,9 @@ func (p *Patch) markdown(patches []markdown.Patch) {
 }
 
 func (p *Patch) open(style, id string) {
+	if p.html == nil {
+		p.html = patchBuffers.Get().(*bytes.Buffer)
+	}
 	p.html.WriteString(`<template hx-swap-oob="`)
 	p.html.WriteString(style)
 	p.html.WriteString(":#")

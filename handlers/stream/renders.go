@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/a-h/templ"
 
@@ -17,6 +18,7 @@ const generationBytes = 8 << 20
 // Renders turns messages into HTML, and remembers that of finished replies for every page and stream.
 type Renders struct {
 	markdown *markdown.Renderer
+	events   atomic.Int64
 
 	mu sync.Mutex
 	// What wasn't asked for during a whole generation is forgotten.
@@ -40,6 +42,9 @@ type rendered struct {
 func NewRenders(renderer *markdown.Renderer) *Renders {
 	return &Renders{markdown: renderer, recent: map[renderKey]rendered{}}
 }
+
+// Events counts the events of conversations that have been rendered. One that viewers share counts once.
+func (r *Renders) Events() int64 { return r.events.Load() }
 
 // Transcript prepares a branch for a page.
 func (r *Renders) Transcript(scope chatview.Scope, branch chat.Branch) []chatview.Message {

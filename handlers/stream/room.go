@@ -130,6 +130,7 @@ func (r *room) render() {
 	defer r.mu.Unlock()
 	r.due = time.Time{}
 	var patch Patch
+	defer patch.recycle()
 	if r.reset {
 		r.screen = newScreen(r.screen.scope, r.screen.renders, r.latest)
 		for seat := range r.seats {
@@ -150,7 +151,8 @@ func (r *room) render() {
 	}
 	var event []byte
 	if len(html) > 0 {
-		event = AppendEvent(make([]byte, 0, len(html)+64), eventPatch, r.latest.Conversation.Seq, html)
+		event = patchEvent(r.latest.Conversation.Seq, html)
+		r.screen.renders.events.Add(1)
 	}
 	for seat := range r.seats {
 		seat.offer(event, r.latest.Conversation.Seq)

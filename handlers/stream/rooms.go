@@ -162,6 +162,8 @@ func (s *Seat) Take() ([]byte, error) {
 		return nil, nil
 	}
 	var patch Patch
+	defer patch.recycle()
+	r.screen.renders.events.Add(1)
 	r.screen.catchUp(&patch, s.cursor)
 	r.addFrame(&patch)
 	r.showStatus(&patch, chatview.StatusOf(shown))

@@ -27,6 +27,8 @@ var ErrDemoted = errors.New("the role has changed")
 // Pass is a viewer's right to keep a stream open.
 type Pass struct {
 	UserID string
+	// Key, if set, is the same for passes whose Check is.
+	Key string
 	// Expires is zero for a pass that lasts until it is revoked.
 	Expires time.Time
 	// Check fails once the pass no longer holds.
@@ -39,6 +41,7 @@ type Server struct {
 	log     *slog.Logger
 	serving context.Context
 	stop    context.CancelFunc
+	lists   *lists
 
 	mu   sync.Mutex
 	open map[*openStream]struct{}
@@ -51,7 +54,7 @@ type openStream struct {
 
 // NewServer makes a server.
 func NewServer(contact *db.Contact, log *slog.Logger) *Server {
-	s := &Server{contact: contact, log: log, open: map[*openStream]struct{}{}}
+	s := &Server{contact: contact, log: log, lists: newLists(), open: map[*openStream]struct{}{}}
 	s.serving, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -75,17 +78,23 @@ func (s *Server) Serve(c *fiber.Ctx, pass Pass, body func(context.Context, *Writ
 	conn := c.Context().Conn()
 	c.Context().HijackSetNoResponse(true)
 	c.Context().Hijack(func(net.Conn) {
-		s.Hold(pass, func(ctx context.Context, cancel context.CancelCauseFunc) {
-			go func() {
-				_, err := conn.Read(make([]byte, 1))
-				cancel(errors.Join(err, io.EOF))
-			}()
-			writer := &Writer{conn: conn, cancel: cancel}
-			writer.Send(append(head, "\r\n"...))
-			body(ctx, writer)
-		})
+		s.serve(conn, append(head, "\r\n"...), pass, body)
 	})
 	return nil
+}
+
+func (s *Server) serve(conn net.Conn, head []byte, pass Pass, body func(context.Context, *Writer)) {
+	defer func() { _ = conn.Close() }()
+	s.Hold(pass, func(ctx context.Context, cancel context.CancelCauseFunc) {
+		go func() {
+			_, err := conn.Read(make([]byte, 1))
+			cancel(errors.Join(err, io.EOF))
+		}()
+		writer := &Writer{conn: conn, cancel: cancel}
+		writer.Send(head)
+		head = nil
+		body(ctx, writer)
+	})
 }
 
 // Hold runs a stream of any kind for as long as its pass holds and the server is open.
@@ -112,6 +121,13 @@ func (s *Server) Hold(pass Pass, body func(context.Context, context.CancelCauseF
 	body(ctx, cancel)
 }
 
+// Open counts the streams.
+func (s *Server) Open() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.open)
+}
+
 // Notice checks again the passes that a change to an account may have ended.
 func (s *Server) Notice(notice db.Notice) {
 	if notice.Kind != db.NoticeAccount && notice.Kind != db.NoticeMissed {
@@ -126,8 +142,13 @@ func (s *Server) Notice(notice db.Notice) {
 	}
 	s.mu.Unlock()
 	go func() {
+		verdicts := map[string]error{}
 		for _, stream := range affected {
-			err := db.Persist(s.serving, func() error { return stream.pass.Check(s.serving) })
+			err, known := verdicts[stream.pass.Key]
+			if !known || stream.pass.Key == "" {
+				err = db.Persist(s.serving, func() error { return stream.pass.Check(s.serving) })
+				verdicts[stream.pass.Key] = err
+			}
 			if problem.Is(err, problem.Unauthorized) {
 				err = ErrSignedOut
 			}

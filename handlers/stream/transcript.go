@@ -10,7 +10,7 @@ import (
 // transcript is a page's open conversation, whose seat can be lost and taken again.
 type transcript struct {
 	rooms    *Rooms
-	ticket   Ticket
+	ticket   *Ticket
 	outlasts bool
 	seat     *Seat
 	// emptied says that the page has been told to show no messages.
@@ -22,7 +22,7 @@ func (t *transcript) join(ctx context.Context, w *Writer) (err error) {
 	if t.seat != nil || t.ticket.ConversationID == "" {
 		return nil
 	}
-	if t.seat, err = t.rooms.Join(ctx, t.ticket); err != nil {
+	if t.seat, err = t.rooms.Join(ctx, *t.ticket); err != nil {
 		return t.lose(err, w)
 	}
 	t.emptied = false

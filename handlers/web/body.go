@@ -139,6 +139,7 @@ func hangUp(request *fasthttp.RequestCtx) {
 	conn := request.Conn()
 	request.HijackSetNoResponse(true)
 	request.Hijack(func(net.Conn) {
+		defer func() { _ = conn.Close() }()
 		_ = conn.SetDeadline(time.Now().Add(lingerTime))
 		request.Response.SetConnectionClose()
 		if _, err := request.Response.WriteTo(conn); err != nil {

@@ -19,7 +19,8 @@ func Viewer(c *fiber.Ctx) chat.Viewer {
 // Pass keeps a stream open for as long as its sign-in or token, and the role behind it, last.
 func Pass(c *fiber.Ctx) stream.Pass {
 	credential, role := Credential(c), User(c).Role
-	return stream.Pass{UserID: credential.UserID, Expires: credential.Expires, Check: func(ctx context.Context) error {
+	key := string(role) + " " + credential.TokenID + " " + visitOf(c).session.Token
+	return stream.Pass{UserID: credential.UserID, Key: key, Expires: credential.Expires, Check: func(ctx context.Context) error {
 		user, err := credential.Check(ctx)
 		if err == nil && !user.Role.AtLeast(role) {
 			return stream.ErrDemoted

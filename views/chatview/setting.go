@@ -46,11 +46,6 @@ func (s Setting) Fragments(replace func(string, templ.Component)) {
 	replace(toolboxID, toolbox(s))
 }
 
-// Shows reports whether it is still that of a conversation.
-func (s Setting) Shows(c chat.Conversation) bool {
-	return s.ConversationID == c.ID && s.Project.ID == string(c.ProjectID) && s.Assistant.ID == string(c.AssistantID) && s.Kept == c.Tools
-}
-
 func (s Setting) bound() bool { return s.Project.ID != "" || s.Assistant.ID != "" }
 
 // disclosed says that a chat is about to start supervised, whatever its owner would choose.
