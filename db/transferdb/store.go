@@ -114,8 +114,12 @@ func (s *Store) End(ctx context.Context, id string, state report.State, failure 
 	return db.Translate(err)
 }
 
-// Tidy removes uploads that broke off, and whatever has not changed for a week.
+// Tidy removes uploads that broke off, and whatever has not changed for a week. It spares an import that still has
+// a job, as one does in an old backup.
 func (s *Store) Tidy(ctx context.Context) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM imports WHERE touched_at < now() - CASE state WHEN 'uploading' THEN interval '1 hour' ELSE interval '7 days' END`)
+	_, err := s.db.ExecContext(ctx, `
+		DELETE FROM imports i WHERE touched_at < now() - CASE state WHEN 'uploading' THEN interval '1 hour' ELSE interval '7 days' END
+			AND NOT EXISTS (SELECT FROM river_job WHERE kind = 'import' AND finalized_at IS NULL AND args ->> 'import_id' = i.id::text
+				AND i.state IN ('queued', 'running'))`)
 	return db.Translate(err)
 }

@@ -43,6 +43,8 @@ func (p Program) entries() []entry {
 		{name: "user reset", operand: "EMAIL", summary: "Print a one-time link that sets a new password", run: p.resetUser},
 		{name: "token create", operand: "EMAIL", summary: "Print a new API token", run: p.createToken},
 		{name: "import", operand: "FILE", flags: "--user EMAIL", summary: "Import conversations from ChatGPT, Claude, Open WebUI, LibreChat or Glassbox", run: p.importFile},
+		{name: "backup", operand: "FILE", summary: "Write the whole instance to a file, but for its secret key; a server may be running", run: p.backUp},
+		{name: "restore", operand: "FILE", summary: "Fill an empty instance from a backup; no server may be running", run: p.restore},
 	}
 }
 

@@ -19,9 +19,21 @@ const (
 	shortestKey = 32
 )
 
-// LoadKey returns fromEnv, the value of GLASSBOX_SECRET_KEY, if that is set. Otherwise it returns the
-// data folder's key, generating it the first time. Processes that race all get the same one.
+// LoadKey is ReadKey, but generates the data folder's key the first time. Processes that race all get the same one.
 func LoadKey(dataDir, fromEnv string) (string, error) {
+	key, err := ReadKey(dataDir, fromEnv)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return key, err
+	}
+	if err := generate(filepath.Join(dataDir, KeyFile)); err != nil {
+		return "", folderError(err)
+	}
+	return ReadKey(dataDir, fromEnv)
+}
+
+// ReadKey returns fromEnv, the value of GLASSBOX_SECRET_KEY, if that is set, and otherwise the data folder's key.
+// With neither, its error is fs.ErrNotExist.
+func ReadKey(dataDir, fromEnv string) (string, error) {
 	if fromEnv != "" {
 		if length := utf8.RuneCountInString(fromEnv); length < shortestKey {
 			return "", fmt.Errorf("GLASSBOX_SECRET_KEY has %d characters and needs %d or more; make one with: openssl rand -hex 32", length, shortestKey)
@@ -30,13 +42,8 @@ func LoadKey(dataDir, fromEnv string) (string, error) {
 	}
 	path := filepath.Join(dataDir, KeyFile)
 	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = generate(path); err == nil {
-			text, err = os.ReadFile(path)
-		}
-	}
 	if err != nil {
-		return "", fmt.Errorf("cannot keep the secret key in the data folder: %w; set GLASSBOX_DATA_DIR to a folder of this user's, or set GLASSBOX_SECRET_KEY", err)
+		return "", folderError(err)
 	}
 	// Editors and echo add a line ending. Spaces can be part of a key.
 	key := strings.TrimRight(string(text), "\r\n")
@@ -44,6 +51,10 @@ func LoadKey(dataDir, fromEnv string) (string, error) {
 		return "", fmt.Errorf("the key in %s has fewer than %d characters: restore the file, or set GLASSBOX_SECRET_KEY", path, shortestKey)
 	}
 	return key, nil
+}
+
+func folderError(err error) error {
+	return fmt.Errorf("cannot keep the secret key in the data folder: %w; set GLASSBOX_DATA_DIR to a folder of this user's, or set GLASSBOX_SECRET_KEY", err)
 }
 
 // generate writes a draft and links it into place, so the file is never seen half written or replaced.
