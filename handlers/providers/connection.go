@@ -52,7 +52,7 @@ func (h *Handlers) draftFor(c *fiber.Ctx, preset provider.Preset) (subject, []st
 		return subject{}, nil, err
 	}
 	if draft.Preset != preset.ID {
-		draft = provider.Provider{Name: preset.ID, Preset: preset.ID, BaseURL: preset.BaseURL}
+		draft = provider.Provider{Name: preset.ID, Preset: preset.ID, BaseURL: preset.SuggestedURL(h.LocalHost)}
 		for n := 2; slices.Contains(taken, draft.Name); n++ {
 			draft.Name = fmt.Sprintf("%s-%d", preset.ID, n)
 		}

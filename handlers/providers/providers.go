@@ -20,7 +20,12 @@ import (
 )
 
 // Handlers serves /admin/providers and /admin/routes.
-type Handlers struct{ setup *gateway.Setup }
+type Handlers struct {
+	// LocalHost replaces localhost in the addresses that are suggested for local model servers.
+	LocalHost string
+
+	setup *gateway.Setup
+}
 
 // New makes the handlers.
 func New(setup *gateway.Setup) *Handlers { return &Handlers{setup: setup} }

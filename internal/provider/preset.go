@@ -1,6 +1,10 @@
 package provider
 
-import "time"
+import (
+	"net"
+	"net/url"
+	"time"
+)
 
 // Preset is what Glassbox knows about a kind of provider before it connects.
 type Preset struct {
@@ -16,6 +20,16 @@ type Preset struct {
 	Local bool
 	// DropsHistory marks a server that cuts a context down to its window without saying so.
 	DropsHistory bool
+}
+
+// SuggestedURL is BaseURL, but with a local server on localHost, if that is set.
+func (p Preset) SuggestedURL(localHost string) string {
+	address, err := url.Parse(p.BaseURL)
+	if !p.Local || localHost == "" || err != nil {
+		return p.BaseURL
+	}
+	address.Host = net.JoinHostPort(localHost, address.Port())
+	return address.String()
 }
 
 // LocalFirstToken allows a local server to load its model and read a long prompt on a CPU.

@@ -245,6 +245,8 @@ func (c Connection) addressHint() string {
 	switch {
 	case c.Preset.ID == "llamacpp":
 		return "llama.cpp and Glassbox both default to port 8080. On one machine, start llama-server with --port 8081 and use that port here."
+	case c.Preset.Local && strings.Contains(c.BaseURL, "//host.docker.internal:"):
+		return "That name is the machine that runs Docker. On Linux, the server there must listen on Docker's bridge, not on 127.0.0.1: for Ollama, set OLLAMA_HOST."
 	case c.Preset.Local:
 		return "As seen from the machine that Glassbox runs on."
 	}
