@@ -118,7 +118,9 @@ func withDatabase(ctx context.Context, settings config.Config, log *slog.Logger,
 
 func serve(ctx context.Context, settings config.Config, forget bool, log *slog.Logger) (err error) {
 	database, err := instance.ForServer(ctx, settings, log)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return nil // It was told to stop while it waited.
+	} else if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
@@ -245,7 +247,7 @@ type engine struct {
 
 // open wires the stores and the engine for a server at addr. It starts nothing.
 func open(ctx context.Context, database *instance.Database, addr net.Addr, settings config.Config, log *slog.Logger) (site handlers.Site, e engine, err error) {
-	site = handlers.Site{Assets: static.New(), Contact: db.NewContact(database.Reserved)}
+	site = handlers.Site{Assets: static.New(), Contact: database.Watch(log)}
 	urls, err := paths.New(settings.BaseURL, addr.String())
 	if err != nil {
 		return site, e, err
@@ -260,6 +262,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	if e.models, site.InstanceID, err = openModels(ctx, database.DB, box, settings, log); err != nil {
 		return site, e, err
 	}
+	e.models.gateway.RenewOn(gatewaydb.New(database.Reserved))
 
 	queue, err := jobs.New(database.DB, site.Contact, log)
 	if err != nil {
@@ -301,7 +304,6 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 		queue.Run,
 		sessions.Run,
 		e.knowledge.Run,
-		site.Contact.Run,
 		func(ctx context.Context) { e.runner.RenewLeases(ctx, reserved) },
 		func(ctx context.Context) { e.runner.Sweep(ctx, site.Contact) },
 		func(ctx context.Context) {

@@ -8,9 +8,12 @@ import (
 )
 
 const (
-	// maxHeldBytes bounds what one turn holds in memory while the database is away.
-	maxHeldBytes = 4 << 20
-	frameBytes   = 200
+	// These bound the uncommitted frames of one turn, and of all together, while the database is away.
+	maxHeldBytes      = 4 << 20
+	maxTotalHeldBytes = 64 << 20
+	frameBytes        = 200
+	// Output that is held is joined into frames of up to this size, so that a long outage leaves little to catch up on.
+	joinedBytes = 2 << 10
 )
 
 // Pen writes one turn's frames, in order, through the writer.
@@ -19,9 +22,10 @@ type Pen struct {
 	onFailure func(error)
 
 	// Guarded by the writer's lock.
-	queued      []chat.Frame
-	queuedBytes int
-	entry       chatdb.Entry
+	queued []chat.Frame
+	entry  chatdb.Entry
+	// heldBytes is the size of both, and entryBytes the entry's share.
+	heldBytes, entryBytes int
 	// pending says that the writer will come to this pen.
 	pending bool
 	err     error
@@ -44,15 +48,44 @@ func (p *Pen) Write(frame chat.Frame) (room bool) {
 		return true
 	}
 	frame.ConversationID, frame.At = p.entry.Lease.ConversationID, chat.Now()
-	p.queued = append(p.queued, frame)
-	p.written++
-	p.queuedBytes += frameBytes + len(frame.TextDelta) + len(frame.ReasoningDelta)
+	size := len(frame.TextDelta) + len(frame.ReasoningDelta)
+	if !w.away || !p.join(&frame) {
+		p.queued = append(p.queued, frame)
+		p.written++
+		size += frameBytes
+	}
+	p.hold(size)
 	if !p.pending {
 		p.pending = true
 		w.dirty = append(w.dirty, p)
 		signal(w.wake)
 	}
-	return p.queuedBytes < maxHeldBytes
+	return p.heldBytes < maxHeldBytes && w.heldBytes < maxTotalHeldBytes
+}
+
+// join adds a frame's output to the last one queued, if both hold output of one kind for one reply.
+func (p *Pen) join(frame *chat.Frame) bool {
+	if len(p.queued) == 0 {
+		return false
+	}
+	last := &p.queued[len(p.queued)-1]
+	switch {
+	case !last.OutputOnly() || !frame.OutputOnly() || last.MessageID != frame.MessageID:
+		return false
+	case len(last.TextDelta)+len(last.ReasoningDelta) >= joinedBytes:
+		return false
+	case last.TextDelta != "" && frame.ReasoningDelta != "":
+		// Within a frame, reasoning comes before text.
+		return false
+	}
+	last.ReasoningDelta += frame.ReasoningDelta
+	last.TextDelta += frame.TextDelta
+	return true
+}
+
+func (p *Pen) hold(bytes int) {
+	p.heldBytes += bytes
+	p.writer.heldBytes += bytes
 }
 
 // Flush waits until all that was written before it is committed.

@@ -23,6 +23,9 @@ type Writer struct {
 
 	mu    sync.Mutex
 	dirty []*Pen
+	// heldBytes is that of all pens, and away says that the last commit did not reach the database.
+	heldBytes int
+	away      bool
 }
 
 // NewWriter makes a writer. Its store should have a connection of its own.
@@ -40,9 +43,13 @@ func (w *Writer) Run(ctx context.Context) {
 		}
 		next := time.Now().Add(commitSpacing)
 		// A cancellable context would cost the driver a goroutine for each commit.
-		if !w.commit(context.WithoutCancel(ctx), w.takeDirty()) {
+		reached := w.commit(context.WithoutCancel(ctx), w.takeDirty())
+		if !reached {
 			next = time.Now().Add(outagePause)
 		}
+		w.mu.Lock()
+		w.away = !reached
+		w.mu.Unlock()
 		time.Sleep(time.Until(next))
 	}
 }
@@ -56,7 +63,7 @@ func (w *Writer) takeDirty() []*Pen {
 	for _, pen := range pens {
 		if pen.entry.Frames == nil {
 			pen.entry.Ticket++
-			pen.entry.Frames, pen.queued, pen.queuedBytes = pen.queued, nil, 0
+			pen.entry.Frames, pen.entryBytes, pen.queued = pen.queued, pen.heldBytes, nil
 		}
 	}
 	return pens
@@ -106,11 +113,12 @@ func (w *Writer) settle(pen *Pen, verdict chatdb.Verdict, cause error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if verdict == chatdb.Fenced {
-		pen.err, pen.queued = cause, nil
+		pen.err, pen.queued, pen.entryBytes = cause, nil, pen.heldBytes
 	}
 	if verdict != chatdb.Busy {
 		pen.committed += len(pen.entry.Frames)
 		pen.entry.Frames = nil
+		pen.hold(-pen.entryBytes)
 	}
 	if pen.pending = pen.entry.Frames != nil || pen.queued != nil; pen.pending {
 		w.dirty = append(w.dirty, pen)
