@@ -24,12 +24,18 @@ const spentJSON = `jsonb_build_object('spent', (
 	SELECT jsonb_build_object('cost', coalesce(sum(cost), 0)::text, 'unknown', count(*) - count(cost))
 	FROM ledger WHERE conversation_id = c.id AND status <> 'open' AND NOT unserved))`
 
+// briefJSON costs a fraction of conversationJSON to make and to read. Sidebars are read several times in each turn.
+const briefJSON = `json_build_object('id', c.id, 'owner_id', c.owner_id, 'title', c.title, 'status', c.status, 'needs', c.needs,
+	'pinned', c.pinned, 'supervised', c.supervised, 'active_at', c.active_at)`
+
 // List reads a page of conversations, with as much of each as the viewer may see.
 func (s *Store) List(ctx context.Context, viewer chat.Viewer, filter chat.Filter) (chat.Listing, error) {
 	where := matching(viewer, filter)
 	columns, order := conversationJSON, "c.pinned DESC, c.active_at DESC, c.id DESC"
 	if filter.Triage {
 		columns, order = columns+" || "+spentJSON, "c.urgency DESC, c.active_at DESC, c.id DESC"
+	} else if filter.Brief {
+		columns = briefJSON
 	}
 	if filter.Cursor != "" {
 		rank, at, id, err := parseCursor(filter.Cursor)
@@ -89,10 +95,12 @@ func (p listPage) first(n int, sets ...string) string {
 
 // read takes the page from the conversations that a statement selects.
 func (p listPage) read(ctx context.Context, q sqlx.QueryerContext, rows string) ([]chat.Conversation, error) {
-	limit := p.where.bind(p.size)
+	limit, head := p.where.bind(p.size), `, LATERAL (SELECT seq FROM logs WHERE id = c.id LIMIT 1) l`
+	if p.columns == briefJSON {
+		head = ""
+	}
 	return selectJSON[chat.Conversation](ctx, q, `SELECT `+p.columns+`
-		FROM (SELECT * FROM (`+rows+`) c ORDER BY `+p.order+` LIMIT `+limit+`) c,
-		LATERAL (SELECT seq FROM logs WHERE id = c.id LIMIT 1) l ORDER BY `+p.order, p.where.args...)
+		FROM (SELECT * FROM (`+rows+`) c ORDER BY `+p.order+` LIMIT `+limit+`) c`+head+` ORDER BY `+p.order, p.where.args...)
 }
 
 // search reads the page of conversations that the viewer may read and whose title, or one of whose

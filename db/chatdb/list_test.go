@@ -120,3 +120,15 @@ func TestAnOperatorsSearchPagesThroughOwnAndSupervisedTogether(t *testing.T) {
 		}
 	}
 }
+
+func TestABriefListIsTheSameListWithLessOfEach(t *testing.T) {
+	store, owner := chatdb.New(seeded(t, dbseed.History{People: 1, Conversations: 120, Turns: 1})), chat.Viewer{ID: dbseed.PersonID(0)}
+	whole, wholeErr := store.List(t.Context(), owner, chat.Filter{Limit: 100})
+	brief, briefErr := store.List(t.Context(), owner, chat.Filter{Limit: 100, Brief: true})
+	same := slices.EqualFunc(whole.Conversations, brief.Conversations, func(a, b chat.Conversation) bool {
+		return a.ID == b.ID && a.Title == b.Title && a.Status == b.Status && a.Needs == b.Needs && a.Pinned == b.Pinned && a.Supervised == b.Supervised
+	})
+	if wholeErr != nil || briefErr != nil || !same || brief.NextCursor == "" || brief.NextCursor != whole.NextCursor {
+		t.Errorf("got %+v, %v; want %+v, %v", brief, briefErr, whole, wholeErr)
+	}
+}

@@ -108,7 +108,7 @@ func (h Handlers) page(c *fiber.Ctx, status int, at place, composer chatview.Com
 }
 
 func (h Handlers) sidebar(ctx context.Context, viewer chat.Viewer, site paths.Paths, at place) (chatview.Sidebar, error) {
-	listing, err := h.Source.List(ctx, viewer, chat.Filter{Cursor: at.listCursor, Limit: sidebarLength})
+	listing, err := h.Source.List(ctx, viewer, chat.Filter{Brief: true, Cursor: at.listCursor, Limit: sidebarLength})
 	return chatview.Sidebar{Paths: site, Listing: listing, Current: at.id, Cursor: at.listCursor}, err
 }
 
@@ -226,11 +226,8 @@ func (h Handlers) list(ctx context.Context, patch *stream.Patch, viewer chat.Vie
 	if patch.Replace(chatview.ListID, chatview.List(sidebar)); err != nil || at.id == "" {
 		return err
 	}
-	var conversation chat.Conversation
-	listed := sidebar.Listing.Conversations
-	if i := slices.IndexFunc(listed, func(c chat.Conversation) bool { return c.ID == at.id }); i >= 0 {
-		conversation = listed[i]
-	} else if conversation, err = h.Source.Conversation(ctx, viewer, at.id); err != nil {
+	conversation, err := h.Source.Conversation(ctx, viewer, at.id)
+	if err != nil {
 		return err
 	}
 	setting, err := h.setting(ctx, viewer, site, conversation)

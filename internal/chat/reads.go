@@ -12,6 +12,8 @@ type Filter struct {
 	Everyone bool
 	// Triage puts the most urgent first, and says what each has spent.
 	Triage bool
+	// Brief asks only for what a sidebar shows: id, owner, title, status, needs, pinned, supervised and when it was active.
+	Brief bool
 	// ProjectID, if set, keeps one project's.
 	ProjectID string
 	// Archived lists the archive instead. Triage and Query cover both.
