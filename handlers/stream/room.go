@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// renderDelay gathers frames into one swap, and keeps a page under 30 events a second.
-	renderDelay = 40 * time.Millisecond
+	// renderDelay gathers frames into one swap. It is just long enough for a second commit.
+	renderDelay = 25 * time.Millisecond
+	// renderSpacing keeps a page under 30 events a second.
+	renderSpacing = 35 * time.Millisecond
 	// StatusDwell is the least time that a status stays on show.
 	StatusDwell = 500 * time.Millisecond
 )
@@ -36,7 +38,7 @@ type room struct {
 	reshaped, reset bool
 	screen          *screen
 	timer           *time.Timer
-	due             time.Time
+	due, renderedAt time.Time
 	frame           chatview.Frame
 	status          chatview.Status
 	statusAt        time.Time
@@ -111,8 +113,9 @@ func (r *room) take(ctx context.Context, gate *Gate, step Step) error {
 	return nil
 }
 
-// renderIn makes sure that a render comes no later than after wait.
+// renderIn makes sure that a render comes no later than after wait, or as soon after that as the spacing allows.
 func (r *room) renderIn(wait time.Duration) {
+	wait = max(wait, renderSpacing-time.Since(r.renderedAt))
 	due := time.Now().Add(wait)
 	if !r.due.IsZero() && r.due.Before(due) {
 		return
@@ -128,7 +131,7 @@ func (r *room) render() {
 	defer r.contain()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.due = time.Time{}
+	r.due, r.renderedAt = time.Time{}, time.Now()
 	var patch Patch
 	defer patch.recycle()
 	if r.reset {
@@ -173,7 +176,7 @@ func (r *room) addStatus(patch *Patch) {
 	}
 	wait := StatusDwell - time.Since(r.statusAt)
 	if r.statusHeld = wait > 0; r.statusHeld {
-		r.renderIn(max(wait, renderDelay))
+		r.renderIn(wait)
 		return
 	}
 	r.status, r.statusAt = status, time.Now()

@@ -161,6 +161,6 @@ func (s *Server) Notice(notice db.Notice) {
 
 // Close gives streams that are about to end a moment to send their last events, then ends the rest.
 func (s *Server) Close() {
-	time.Sleep(3 * renderDelay)
+	time.Sleep(4 * renderSpacing)
 	s.stop()
 }
