@@ -61,6 +61,7 @@ import (
 	"glassbox/internal/knowledge"
 	knowledgetool "glassbox/internal/knowledge/tool"
 	"glassbox/internal/live"
+	"glassbox/internal/memory"
 	"glassbox/internal/paths"
 	"glassbox/internal/remote"
 	"glassbox/internal/secret"
@@ -301,6 +302,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.loops = []func(context.Context){
 		writer.Run,
 		presence.Run,
+		memory.Trim,
 		queue.Run,
 		sessions.Run,
 		e.knowledge.Run,

@@ -78,7 +78,8 @@ func (s *Server) Serve(c *fiber.Ctx, pass Pass, body func(context.Context, *Writ
 	conn := c.Context().Conn()
 	c.Context().HijackSetNoResponse(true)
 	c.Context().Hijack(func(net.Conn) {
-		s.serve(conn, append(head, "\r\n"...), pass, body)
+		// Returning frees the request and its buffers.
+		go s.serve(conn, append(head, "\r\n"...), pass, body)
 	})
 	return nil
 }

@@ -81,6 +81,8 @@ func NewApp(config Config) (*fiber.App, error) {
 		ErrorHandler:            s.handleError,
 	})
 	app.Server().HeaderReceived = markOversized
+	// Whoever takes over a connection closes it, so a stream need not hold its request's buffers.
+	app.Server().KeepHijackedConns = true
 	app.Use(s.serve)
 	return app, nil
 }
