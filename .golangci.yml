@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [peers]
+  build-tags: [dist, peers]
   allow-serial-runners: true
 
 linters:

@@ -1,12 +1,15 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .PHONY: help run demo build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
+.PHONY: dist test-dist up logs down
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_DIR := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI := $(GOLANGCI_DIR)/bin/golangci-lint
 LLAMA_CPP := llama.cpp=9222=cpu*
 LLAMA_DIR := $(CURDIR)/.cache/llama.cpp
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
 NPM_STATIC := static/node_modules/.package-lock.json
 NPM_E2E := internal/e2e/node_modules/.package-lock.json
 
@@ -28,6 +31,18 @@ demo: build ## Serve a throwaway Glassbox with simulated users; needs Postgres i
 build: ## Build ./glassbox
 	go build -o glassbox .
 
+dist: ## Build an archive for each of PLATFORMS into dist/
+	deploy/dist "$(DIST)" $(PLATFORMS)
+
+up: ## Build and serve with Docker Compose, and show the set-up link
+	docker compose up --build --detach --wait; status=$$?; docker compose logs --tail 20; exit $$status
+
+logs: ## Follow the log of what `make up` started
+	docker compose logs --follow
+
+down: ## Stop what `make up` started; its data stays
+	docker compose down
+
 dev: ## Serve, rebuilding and restarting on every change
 	@bash .ci/dev $(ARGS)
 
@@ -46,7 +61,10 @@ test-peers: test-tools ## Test against a real llama.cpp server, and with npm's o
 		micromamba create --yes --quiet --prefix "$(LLAMA_DIR)" --override-channels --channel conda-forge '$(LLAMA_CPP)'; }
 	PATH="$$PATH:$(LLAMA_DIR)/bin" go test $(TESTFLAGS) -tags peers -run '^Test(LlamaCpp|OpenAIClient)' $(ARGS) ./internal/e2e/...
 
-test-tools: ## Install Postgres, Chromium and the npm test tools, where missing
+test-dist: test-tools ## Check the archives of PLATFORMS; chat with this machine's, and after a `go install`
+	GLASSBOX_TEST_PLATFORMS="$(PLATFORMS)" go test $(TESTFLAGS) -timeout 60m -tags dist -run '^TestDist' $(ARGS) ./internal/e2e
+
+test-tools: ## Install Postgres, Chromium, nginx and the npm test tools, where missing
 	@bash .ci/install-test-tools
 	@$(MAKE) --no-print-directory --silent $(NPM_E2E)
 
@@ -54,7 +72,7 @@ bench: build ## Measure Glassbox beside a bare reverse proxy; takes ARGS
 	go run ./internal/bench -glassbox ./glassbox $(ARGS)
 
 vet: ## Run go vet
-	go vet -tags peers ./...
+	go vet -tags dist,peers ./...
 
 lint: lint-go lint-js ## Run golangci-lint, ESLint and the JavaScript type check
 

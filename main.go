@@ -139,6 +139,7 @@ func serve(ctx context.Context, settings config.Config, forget bool, log *slog.L
 		return err
 	}
 	areas := newAreas(site, e)
+	areas.Providers.LocalHost = settings.LocalHost
 	if settings.RemoteURL != "" {
 		areas.Dashboard.Sources = append(areas.Dashboard.Sources, e.watched("remote", "Remote", remote.NewSource(settings.RemoteURL, settings.RemoteToken)))
 	}

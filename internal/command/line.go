@@ -45,6 +45,7 @@ func (p Program) entries() []entry {
 		{name: "import", operand: "FILE", flags: "--user EMAIL", summary: "Import conversations from ChatGPT, Claude, Open WebUI, LibreChat or Glassbox", run: p.importFile},
 		{name: "backup", operand: "FILE", summary: "Write the whole instance to a file, but for its secret key; a server may be running", run: p.backUp},
 		{name: "restore", operand: "FILE", summary: "Fill an empty instance from a backup; no server may be running", run: p.restore},
+		{name: "version", summary: "Print the version", run: version},
 	}
 }
 

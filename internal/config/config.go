@@ -27,6 +27,8 @@ type Config struct {
 	BaseURL string
 	// ProviderURL, ProviderKey and Model describe the provider named default, if ProviderURL is set.
 	ProviderURL, ProviderKey, Model string
+	// LocalHost is where local model servers are suggested to be. It is empty for localhost.
+	LocalHost string
 	// StuckAfter is how long a reply may make no progress before it is reported.
 	StuckAfter time.Duration
 	// TrustedProxies are CIDR ranges.
@@ -60,6 +62,8 @@ func (c *Config) settings(getenv func(string) string) []setting {
 		{variable: "GLASSBOX_PROVIDER_KEY", set: into(&c.ProviderKey, trimmed(provider.CheckKey))},
 		{variable: "GLASSBOX_MODEL", flag: "model",
 			usage: "the `ID` of that provider's model", set: into(&c.Model, trimmed(provider.CheckModelID))},
+		{variable: "GLASSBOX_LOCAL_HOST", flag: "local-host",
+			usage: "suggest `HOST`, not localhost, for Ollama and other local model servers", set: into(&c.LocalHost, host)},
 		{variable: "GLASSBOX_STUCK_AFTER", flag: "stuck-after", fallback: "30s",
 			usage: "report a reply that makes no progress for `DURATION`", set: into(&c.StuckAfter, duration)},
 		{variable: "GLASSBOX_TRUSTED_PROXIES", flag: "trusted-proxies",

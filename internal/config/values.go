@@ -40,6 +40,13 @@ func listenAddress(text string) (string, error) {
 	return text, nil
 }
 
+func host(text string) (string, error) {
+	if _, err := netip.ParseAddr(text); err != nil && strings.ContainsAny(text, ":/@?#[] ") {
+		return "", errors.New("must be a host's name or IP address alone, like host.docker.internal")
+	}
+	return text, nil
+}
+
 func folder(text string) (string, error) {
 	if text == "~" || strings.HasPrefix(text, "~/") {
 		return "", fmt.Errorf("the shell did not expand the ~ in %q: write the whole path", text)
