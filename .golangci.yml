@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [dist, peers]
+  build-tags: [chaos, dist, peers]
   allow-serial-runners: true
 
 linters:

@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .PHONY: help run demo build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
-.PHONY: dist test-dist up logs down
+.PHONY: chaos chaos-mutants fuzz dist test-dist up logs down
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_DIR := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)
@@ -18,6 +18,10 @@ NPM_E2E := internal/e2e/node_modules/.package-lock.json
 TESTFLAGS ?= -count=1 -p 2 -parallel 3 -timeout 10m
 # The race detector needs a build of its own and slows browser tests threefold, so it runs where goroutines share state.
 RACE_PACKAGES := ./internal/live ./internal/turn ./handlers/stream
+CHAOSFLAGS := -count=1 -v -timeout 0 -tags chaos
+# 0 picks a seed, and prints it.
+SEED ?= 0
+FAULTS ?= 1000
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -64,6 +68,12 @@ test-peers: test-tools ## Test against a real llama.cpp server, and with npm's o
 test-dist: test-tools ## Check the archives of PLATFORMS; chat with this machine's, and after a `go install`
 	GLASSBOX_TEST_PLATFORMS="$(PLATFORMS)" go test $(TESTFLAGS) -timeout 60m -tags dist -run '^TestDist' $(ARGS) ./internal/e2e
 
+chaos: ## Break two processes and their Postgres under load, and check that nothing was lost; takes SEED and FAULTS
+	go test $(CHAOSFLAGS) -run '^TestChaos$$' ./internal/e2e/chaos -args -seed $(SEED) -faults $(FAULTS)
+
+chaos-mutants: ## Break Glassbox on purpose in several ways, and check that make chaos would catch each; takes SEED
+	go test $(CHAOSFLAGS) -run '^TestMutants$$' ./internal/e2e/chaos -args -seed $(SEED)
+
 test-tools: ## Install Postgres, Chromium, nginx and the npm test tools, where missing
 	@bash .ci/install-test-tools
 	@$(MAKE) --no-print-directory --silent $(NPM_E2E)
@@ -72,7 +82,7 @@ bench: build ## Measure Glassbox beside a bare reverse proxy; takes ARGS
 	go run ./internal/bench -glassbox ./glassbox $(ARGS)
 
 vet: ## Run go vet
-	go vet -tags dist,peers ./...
+	go vet -tags chaos,dist,peers ./...
 
 lint: lint-go lint-js ## Run golangci-lint, ESLint and the JavaScript type check
 

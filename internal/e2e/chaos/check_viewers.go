@@ -26,14 +26,17 @@ func (c *checker) checkFeed(feed Feed) {
 			c.fail(InOrder, "%s got %s %d after %d", who, frame.Type, frame.Seq, cursor)
 		}
 		cursor = frame.Seq
-		if got, want := encode(frame), encode(stored[frame.Seq]); got != want && frame.Type != "reset" {
-			c.fail(Stored, "%s got %s, and the log has %s", who, got, want)
+		if want := stored[frame.Seq]; frame.Type != "reset" && !same(frame, want) {
+			c.fail(Stored, "%s got %s, and the log has %s", who, encode(frame), encode(want))
 		}
 	}
 	if cursor != log.Head {
 		c.fail(CaughtUp, "%s ended at %d of %d", who, cursor, log.Head)
 	}
 }
+
+// same is quick for tokens, which hold no pointers.
+func same(a, b chat.Frame) bool { return a == b || encode(a) == encode(b) }
 
 func encode(frame chat.Frame) string {
 	text, _ := json.Marshal(frame) // It came from JSON.

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"glassbox/db/private"
 	"glassbox/internal/e2e/faultproxy"
 	"glassbox/internal/scripted"
 )
@@ -44,8 +45,8 @@ var kinds = []kind{
 	}},
 	{"process: frozen briefly", 5, false, func(b blow) bool { return b.freeze(b.moment()) }},
 
-	{"Postgres: fast restart", 3, false, func(b blow) bool { return b.cluster.postgres.restart(b.ctx, syscall.SIGINT) }},
-	{"Postgres: immediate restart", 3, false, func(b blow) bool { return b.cluster.postgres.restart(b.ctx, syscall.SIGQUIT) }},
+	{"Postgres: fast restart", 3, false, restart(private.Fast)},
+	{"Postgres: immediate restart", 3, false, restart(private.Immediate)},
 
 	{"database link: cut", 5, false, func(b blow) bool {
 		b.node.database.Cut()
@@ -121,6 +122,13 @@ func (b blow) atWire(hit func(*wire) bool) bool {
 		wires := b.load.busyWires()
 		return len(wires) > 0 && hit(wires[b.random.IntN(len(wires))])
 	})
+}
+
+func restart(how private.Shutdown) func(blow) bool {
+	return func(b blow) bool {
+		b.cluster.postgres.restart(how)
+		return true
+	}
 }
 
 func fail(f failure) func(blow) bool {

@@ -7,9 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -20,9 +17,10 @@ import (
 
 // postgres is a real one with fsync on. Its SQL is its own, so that no fault of the product's readers can hide one of its writers'.
 type postgres struct {
-	t    *testing.T
-	url  *url.URL
-	pool *db.DB
+	t      *testing.T
+	server *private.Server
+	url    *url.URL
+	pool   *db.DB
 }
 
 func startPostgres(t *testing.T) *postgres {
@@ -34,7 +32,7 @@ func startPostgres(t *testing.T) *postgres {
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
 
-	p := &postgres{t: t}
+	p := &postgres{t: t, server: server}
 	p.url, err = url.Parse(server.URL())
 	must(t, err)
 	p.pool, err = db.Open(server.URL())
@@ -47,10 +45,8 @@ func startPostgres(t *testing.T) *postgres {
 	return p
 }
 
-func (p *postgres) folder() string { return p.url.Query().Get("host") }
-
 func (p *postgres) socket() string {
-	return filepath.Join(p.folder(), ".s.PGSQL."+p.url.Query().Get("port"))
+	return filepath.Join(p.url.Query().Get("host"), ".s.PGSQL."+p.url.Query().Get("port"))
 }
 
 func (p *postgres) urlAt(address string) string {
@@ -61,18 +57,11 @@ func (p *postgres) urlAt(address string) string {
 	return relayed.String()
 }
 
-// restart ends Postgres with a signal, and waits until its owner has started another.
-func (p *postgres) restart(ctx context.Context, signal syscall.Signal) (restarted bool) {
-	const startTime = `SELECT pg_postmaster_start_time()`
-	var before, after time.Time
-	p.persist(func() error { return p.pool.Get(&before, startTime) })
-	file, err := os.ReadFile(filepath.Join(p.folder(), "postmaster.pid"))
+// restart returns once Postgres takes connections again.
+func (p *postgres) restart(how private.Shutdown) {
+	resume, err := p.server.Halt(p.t.Context(), how)
 	must(p.t, err)
-	firstLine, _, _ := strings.Cut(string(file), "\n")
-	pid, err := strconv.ParseUint(firstLine, 10, 31)
-	must(p.t, err)
-	must(p.t, syscall.Kill(int(pid), signal))
-	return await(ctx, 100*time.Millisecond, func() bool { return p.pool.Get(&after, startTime) == nil && after.After(before) })
+	must(p.t, resume())
 }
 
 // persist gets past the pool's connections to an earlier Postgres.

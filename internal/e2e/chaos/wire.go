@@ -54,7 +54,7 @@ func narrow(_, _ string, socket syscall.RawConn) (err error) {
 func (w *wire) cut() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.conn != nil && w.conn.Close() == nil
+	return w.conn != nil && w.conn.closed.Err() == nil && w.conn.Close() == nil
 }
 
 // stall stops reading for a while, and reports whether there is a connection to stall.
@@ -75,9 +75,11 @@ func (c *wireConn) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
+// Close may follow a cut, which the WebSocket library would log as a failure.
 func (c *wireConn) Close() error {
 	c.closing()
-	return c.Conn.Close()
+	_ = c.Conn.Close()
+	return nil
 }
 
 // event is one server-sent event.
