@@ -20,11 +20,15 @@ type Store struct {
 	// origin marks this process's notices, which it need not act on.
 	origin string
 	onNeed NeedHook
+	onEnd  []EndHook
 }
 
 // NeedHook runs inside a transaction that leaves a conversation with a need other than the one that it
 // found. It gets the conversation as that transaction leaves it, title included. Its error undoes the transaction.
 type NeedHook func(ctx context.Context, tx *sqlx.Tx, conversation chat.Conversation) error
+
+// EndHook hears of a reply once its end is committed, whoever ended it. It must not wait.
+type EndHook func(chat.Conversation, *chat.Message)
 
 // New makes a store.
 func New(database *db.DB) *Store {
@@ -33,12 +37,23 @@ func New(database *db.DB) *Store {
 
 // Using returns the same store on another pool.
 func (s *Store) Using(database *db.DB) *Store {
-	return &Store{db: database, origin: s.origin, onNeed: s.onNeed}
+	other := *s
+	other.db = database
+	return &other
 }
 
 // OnNeed returns the same store, calling hook whenever a conversation comes to need a person.
 func (s *Store) OnNeed(hook NeedHook) *Store {
-	return &Store{db: s.db, origin: s.origin, onNeed: hook}
+	other := *s
+	other.onNeed = hook
+	return &other
+}
+
+// OnEnd returns the same store, calling the hooks for each reply that it ends.
+func (s *Store) OnEnd(hooks ...EndHook) *Store {
+	other := *s
+	other.onEnd = hooks
+	return &other
 }
 
 // NewID makes an id that sorts by time, which keeps indexes compact.

@@ -21,6 +21,7 @@ type Tx struct {
 	tx           *sqlx.Tx
 	epoch        int64
 	frames       []chat.Frame
+	ended        []*chat.Message
 	// forgets says that something was deleted, so the log must go once the frames are in it.
 	forgets bool
 }
@@ -106,6 +107,13 @@ func (s *Store) transact(ctx context.Context, fn, begin func(*Tx) error) (Commit
 		}
 		return err
 	})
+	if err == nil {
+		for _, reply := range t.ended {
+			for _, hook := range s.onEnd {
+				hook(t.Conversation, reply)
+			}
+		}
+	}
 	return Commit{Conversation: t.Conversation, Frames: t.frames, Epoch: t.epoch, Forgot: t.forgets}, err
 }
 
@@ -175,6 +183,7 @@ func (t *Tx) OpenReplies(ctx context.Context) ([]*chat.Message, error) {
 func (t *Tx) EndReply(ctx context.Context, reply *chat.Message, outcome chat.Outcome, ending chat.Ending) error {
 	frame := t.Write(chat.Frame{Type: chat.MessageUpdate, MessageID: reply.ID, Outcome: outcome, Ending: &ending})
 	ended := chat.Apply(chat.State{Messages: []*chat.Message{reply}}, frame).Messages[0]
+	t.ended = append(t.ended, ended)
 	parts, details, err := messageColumns(ended)
 	if err != nil {
 		return err

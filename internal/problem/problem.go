@@ -56,6 +56,8 @@ func (c Code) Status() int {
 type Error struct {
 	Code    Code
 	Message string
+	// Format is Message without its values, which is all of it that the log may hold. It can be empty.
+	Format string
 	// Field names the input at fault, if one is.
 	Field string
 	// RetryAfter is how long to wait before trying again, if that is known.
@@ -75,12 +77,12 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // New makes a problem.
 func New(code Code, format string, args ...any) error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Format: format}
 }
 
 // Invalid makes a bad request that names the field at fault.
 func Invalid(field, format string, args ...any) error {
-	return &Error{Code: BadRequest, Field: field, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: BadRequest, Field: field, Message: fmt.Sprintf(format, args...), Format: format}
 }
 
 // From finds the problem in err, or wraps err as an internal one.

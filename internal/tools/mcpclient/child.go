@@ -20,12 +20,13 @@ const (
 	tailBytes = 2000
 
 	errNoStart failure = "Its program could not be started. Glassbox's log says why."
-	errExited  failure = "Its program ended. Glassbox's log has what it last said."
+	errExited  failure = "Its program ended. Glassbox's log says how."
 )
 
 // startChild returns a transport to a new process, and what ends it and all that it started.
 // The SDK's own transport would signal the one process only. If it ends by itself, abort is called.
-func startChild(command *toolserver.Command, abort func(error), log *slog.Logger) (mcp.Transport, func(), error) {
+// Its standard error is logged only if it never connected: after that it can quote a conversation.
+func startChild(command *toolserver.Command, connected func() bool, abort func(error), log *slog.Logger) (mcp.Transport, func(), error) {
 	// Unlike StdoutPipe, this one stays readable after Wait, so a last answer is not lost.
 	output, childOutput, err := os.Pipe()
 	if err != nil {
@@ -47,8 +48,11 @@ func startChild(command *toolserver.Command, abort func(error), log *slog.Logger
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		if err := cmd.Wait(); cmd.ProcessState.ExitCode() > 0 {
-			log.Warn("an MCP server ended", "server", command.Name, "error", err, "stderr", hide(string(said), values(command.Env)))
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() > 0 && connected() {
+			log.Warn("an MCP server ended", "server", command.Name, "error", err)
+		} else if cmd.ProcessState.ExitCode() > 0 {
+			log.Warn("an MCP server ended as it started", "server", command.Name, "error", err,
+				"stderr", hide(string(said), append(values(command.Env), command.Args...)))
 		}
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		time.AfterFunc(exitGrace, func() { abort(errExited) })

@@ -67,7 +67,7 @@ func (s *session) run(patience time.Duration, log *slog.Logger) {
 
 func (s *session) transport(log *slog.Logger) (mcp.Transport, func(), error) {
 	if s.target.Command != nil {
-		return startChild(s.target.Command, s.end, log)
+		return startChild(s.target.Command, s.connected, s.end, log)
 	}
 	return overHTTP(s.target, s.end)
 }
