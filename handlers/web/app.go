@@ -34,6 +34,8 @@ type Config struct {
 	Headers map[string]string
 	// Demo labels every page as simulated, and keeps the cookies apart from a real Glassbox's.
 	Demo bool
+	// Served, if set, hears of each request once its handler has returned. A stream goes on after that.
+	Served func(route string, status int, took time.Duration)
 }
 
 type site struct {
@@ -50,6 +52,9 @@ type visit struct {
 	body body
 	// upload is set on a route that streams its multipart body.
 	upload *upload
+	began  time.Time
+	// entry is the route of serve, where a request stays if it matches no other.
+	entry *fiber.Route
 }
 
 type visitKey struct{}
@@ -78,7 +83,10 @@ func NewApp(config Config) (*fiber.App, error) {
 		EnableTrustedProxyCheck: true,
 		TrustedProxies:          config.TrustedProxies,
 		DisableStartupMessage:   true,
-		ErrorHandler:            s.handleError,
+		ErrorHandler: func(c *fiber.Ctx, err error) error {
+			defer s.report(c)
+			return s.handleError(c, err)
+		},
 	})
 	app.Server().HeaderReceived = markOversized
 	// Whoever takes over a connection closes it, so a stream need not hold its request's buffers.
@@ -95,8 +103,12 @@ func (s *site) serve(c *fiber.Ctx) (err error) {
 		if !visitOf(c).body.ended() && !c.Context().Hijacked() {
 			hangUp(c.Context())
 		}
+		if err == nil {
+			s.report(c)
+		}
 	}()
 	s.begin(c)
+	visitOf(c).entry = c.Route()
 	// A stream that watches for the client leaving must not inherit the deadline for the headers.
 	if err := c.Context().Conn().SetReadDeadline(time.Time{}); err != nil {
 		return err
@@ -115,7 +127,7 @@ func (s *site) serve(c *fiber.Ctx) (err error) {
 }
 
 func (s *site) begin(c *fiber.Ctx) {
-	c.Locals(visitKey{}, &visit{site: s, body: takeBody(c)})
+	c.Locals(visitKey{}, &visit{site: s, body: takeBody(c), began: time.Now()})
 	c.Set(fiber.HeaderContentSecurityPolicy, pagePolicy(c))
 	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 	c.Set(fiber.HeaderReferrerPolicy, "same-origin")

@@ -37,6 +37,10 @@ type Config struct {
 	RemoteURL, RemoteToken string
 	// MCPCommands are the stdio servers of the MCP config file, by name.
 	MCPCommands []toolserver.Command
+	// MetricsToken opens /metrics, which is off without one.
+	MetricsToken string
+	// LogJSON makes each line of the log a JSON object.
+	LogJSON bool
 }
 
 // setting is one variable and, unless it is a secret that a process list would show, its flag.
@@ -73,6 +77,9 @@ func (c *Config) settings(getenv func(string) string) []setting {
 		{variable: "GLASSBOX_REMOTE_URL", flag: "remote-url",
 			usage: "let the dashboard watch the backend at `URL`, whose token is GLASSBOX_REMOTE_TOKEN", set: into(&c.RemoteURL, remoteURL)},
 		{variable: "GLASSBOX_REMOTE_TOKEN", set: into(&c.RemoteToken, trimmed(provider.CheckKey))},
+		{variable: "GLASSBOX_METRICS_TOKEN", set: into(&c.MetricsToken, trimmed(provider.CheckKey))},
+		{variable: "GLASSBOX_LOG_FORMAT", flag: "log-format", fallback: "text",
+			usage: "write the log in this `FORMAT`: text or json", set: into(&c.LogJSON, isJSON)},
 	}
 }
 

@@ -51,6 +51,8 @@ func everyVariable() env {
 		"GLASSBOX_TRUSTED_PROXIES": "10.1.2.3/8, 127.0.0.1 ::1,",
 		"GLASSBOX_REMOTE_URL":      "https://other.example.com/chat/v1/",
 		"GLASSBOX_REMOTE_TOKEN":    "hidden\n",
+		"GLASSBOX_METRICS_TOKEN":   "hidden\n",
+		"GLASSBOX_LOG_FORMAT":      "json",
 	}
 }
 
@@ -68,7 +70,7 @@ func TestVariables(t *testing.T) {
 		SecretKey: " hidden, spaces and all ", BaseURL: "https://example.com/chat",
 		ProviderURL: "http://provider.example.com/v1", ProviderKey: "hidden", Model: "tiny",
 		StuckAfter: 90 * time.Second, TrustedProxies: []string{"10.0.0.0/8", "127.0.0.1/32", "::1/128"},
-		RemoteURL: "https://other.example.com/chat", RemoteToken: "hidden",
+		RemoteURL: "https://other.example.com/chat", RemoteToken: "hidden", MetricsToken: "hidden", LogJSON: true,
 	}, everyVariable())
 }
 
@@ -80,9 +82,10 @@ func TestFlagsWinOverVariables(t *testing.T) {
 		Addr: "[::1]:0", DataDir: relative, SecretKey: " hidden, spaces and all ", BaseURL: "http://example.org",
 		ProviderURL: "https://example.org/v1", ProviderKey: "hidden", Model: "large",
 		StuckAfter: time.Second, TrustedProxies: []string{"192.0.2.1/32"}, RemoteURL: "http://example.net", RemoteToken: "hidden",
+		MetricsToken: "hidden",
 	}, e, "--addr", "[::1]:0", "--data-dir=data", "--database-url=", "--base-url=http://example.org",
 		"--provider-url=https://example.org/v1", "--model=large", "--stuck-after=1s", "--trusted-proxies=::ffff:192.0.2.1",
-		"--remote-url=http://example.net")
+		"--remote-url=http://example.net", "--log-format=text")
 }
 
 func TestFlagsAroundPositionals(t *testing.T) {
@@ -114,6 +117,8 @@ func TestBadValuesNameTheirVariableAndNoSecret(t *testing.T) {
 		"GLASSBOX_TRUSTED_PROXIES": {"proxy.example.com", "127.0.0.1,10.0.0.0/33"},
 		"GLASSBOX_REMOTE_URL":      {"other.example.com", "ws://other.example.com", "https://app:hidden@example.com", "https://example.com/?token=hidden", ""},
 		"GLASSBOX_REMOTE_TOKEN":    {"hidden\r\nHeader: value", " ", ""},
+		"GLASSBOX_METRICS_TOKEN":   {"hidden\r\nHeader: value"},
+		"GLASSBOX_LOG_FORMAT":      {"xml"},
 	} {
 		for _, value := range values {
 			e := everyVariable()
@@ -140,7 +145,7 @@ func TestEveryFaultIsReportedAtOnce(t *testing.T) {
 }
 
 func TestSecretsAreNeitherFlagsNorInHelp(t *testing.T) {
-	for _, name := range []string{"--secret-key", "--provider-key"} {
+	for _, name := range []string{"--secret-key", "--provider-key", "--metrics-token"} {
 		if _, err := parse(everyVariable(), name, "value"); err == nil {
 			t.Errorf("%s was accepted", name)
 		}

@@ -96,6 +96,13 @@ func duration(text string) (time.Duration, error) {
 	return d, nil
 }
 
+func isJSON(format string) (bool, error) {
+	if format != "text" && format != "json" {
+		return false, fmt.Errorf("%q is not text or json", format)
+	}
+	return format == "json", nil
+}
+
 // ranges reads addresses and CIDR ranges, separated by commas or spaces.
 func ranges(text string) ([]string, error) {
 	var all []string
