@@ -42,6 +42,7 @@ type Handlers struct {
 
 // Mount adds the routes.
 func (h Handlers) Mount(router fiber.Router) {
+	router.Get("/openapi.json", describe)
 	router.Post("/v1/files", files.OneFile(), web.Bearer, h.Files.Upload)
 	v1 := router.Group("/v1", web.Bearer)
 	v1.Get("/files/:id", h.Files.Serve)
