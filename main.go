@@ -41,6 +41,7 @@ import (
 	"glassbox/handlers/files"
 	knowledgehandlers "glassbox/handlers/knowledge"
 	"glassbox/handlers/mcpservers"
+	metricshandlers "glassbox/handlers/metrics"
 	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
@@ -61,7 +62,9 @@ import (
 	"glassbox/internal/knowledge"
 	knowledgetool "glassbox/internal/knowledge/tool"
 	"glassbox/internal/live"
+	"glassbox/internal/logging"
 	"glassbox/internal/memory"
+	"glassbox/internal/metrics"
 	"glassbox/internal/paths"
 	"glassbox/internal/remote"
 	"glassbox/internal/secret"
@@ -85,11 +88,18 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	program := command.Program{Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Serve: serve, Demo: serveDemo, WithAccounts: withAccounts, WithImports: withImports}
+	program := command.Program{Log: newLog, Serve: serve, Demo: serveDemo, WithAccounts: withAccounts, WithImports: withImports}
 	if err := program.Run(ctx, os.Args[1:]); err != nil && !errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "glassbox:", err)
 		os.Exit(1)
 	}
+}
+
+func newLog(settings config.Config) *slog.Logger {
+	log := logging.New(os.Stderr, settings.LogJSON, slog.LevelInfo)
+	// Libraries write to the standard log, and net/http quotes what servers send.
+	slog.SetDefault(log)
+	return log
 }
 
 func withAccounts(ctx context.Context, settings config.Config, log *slog.Logger, do func(command.Accounts) error) error {
@@ -166,7 +176,8 @@ func serveDemo(ctx context.Context, settings config.Config, anyPort bool, log *s
 		return err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
-	site, e, err := open(ctx, database, listener.Addr(), settings, log)
+	// A line for each simulated reply would bury the sign-in link.
+	site, e, err := open(ctx, database, listener.Addr(), settings, logging.New(os.Stderr, settings.LogJSON, slog.LevelError))
 	if err != nil {
 		return err
 	}
@@ -242,7 +253,8 @@ type engine struct {
 	uploads   *transfer.Uploads
 	knowledge *knowledge.Service
 	// agents runs transform agents.
-	agents *transform.Service
+	agents  *transform.Service
+	metrics metricshandlers.Handlers
 	// loops run in the background for as long as the server does.
 	loops []func(context.Context)
 }
@@ -256,6 +268,8 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	}
 	urls = urls.WithAssets(site.Assets.Version())
 	site.Config = web.Config{Paths: urls, Auth: auth.New(accountdb.New(database.DB), urls), Log: log, TrustedProxies: settings.TrustedProxies}
+	counts := metrics.New()
+	site.Served = counts.Served
 	key, err := secret.LoadKey(settings.DataDir, settings.SecretKey)
 	if err != nil {
 		return site, e, err
@@ -265,6 +279,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 		return site, e, err
 	}
 	e.models.gateway.RenewOn(gatewaydb.New(database.Reserved))
+	e.models.gateway.OnRequest(counts.Requested, logging.FailedRequests(log))
 
 	queue, err := jobs.New(database.DB, site.Contact, log)
 	if err != nil {
@@ -282,7 +297,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 		DB: database.DB, Queue: queue, Reader: document.NewReader(), Catalog: e.models.catalog, Gateway: e.models.gateway, Log: log,
 	})
 
-	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce)
+	e.store = chatdb.New(database.DB).OnNeed(e.webhook.Announce).OnEnd(counts.ReplyEnded, logging.Replies(log))
 	queue.Chore("sum up the ledger", time.Minute, e.models.store.SumUp)
 	queue.Chore("prune frames", 10*time.Minute, e.store.Prune)
 	queue.Chore("tidy the search index", 15*time.Second, e.store.TidyIndex)
@@ -293,6 +308,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.tools = e.tools.WithLibrary(knowledgetool.Library{Service: e.knowledge})
 	reserved, hub := e.store.Using(database.Reserved), live.NewHub(e.store)
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
+	writer.OnCommit = counts.Committed
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, e.workspace, e.tools, log)
 	e.agents = transform.New(transform.Parts{
 		Store: transformdb.New(database.DB), Chats: e.store, Runner: e.runner, Catalog: e.models.catalog, Gateway: e.models.gateway, Queue: queue, Log: log,
@@ -300,6 +316,9 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	e.source = live.NewSource(e.store, hub, presence)
 	e.streams, e.renders = stream.NewServer(site.Contact, log), stream.NewRenders(markdown.New())
 	e.simulations = about.NewSimulations(database.DB, e.renders)
+	e.metrics = metricshandlers.Handlers{Token: settings.MetricsToken, Metrics: counts, State: metrics.State{
+		DB: database.DB, Contact: site.Contact, Chats: e.store, Turns: e.runner.Running, Streams: e.streams.Open, Renders: e.renders.Events,
+	}}
 	e.loops = []func(context.Context){
 		writer.Run,
 		presence.Run,
@@ -346,6 +365,7 @@ func newAreas(site handlers.Site, e engine) handlers.Areas {
 		Usage:     usage.Handlers{Store: e.models.store, Log: site.Log},
 		Budgets:   budgets.Handlers{Store: e.models.store, Auth: site.Auth, Models: catalog.Usable},
 		BudgetAPI: api.Budgets{Store: e.models.store, Auth: site.Auth},
+		Metrics:   e.metrics,
 		Artifacts: artifacts.Handlers{Source: e.source, Renders: renders, Runner: e.runner},
 		Chats: chats.Handlers{
 			Source: e.source, Rooms: rooms, Renders: renders, Streams: e.streams, Runner: e.runner, Catalog: catalog,
@@ -380,6 +400,7 @@ func run(ctx context.Context, listener net.Listener, app *fiber.App, e engine, g
 	// The loops outlast the signal, since replies that are finishing need them.
 	running, stopRunning := context.WithCancel(context.Background())
 	var background sync.WaitGroup
+	defer log.Info("stopped")
 	defer background.Wait()
 	defer stopRunning()
 	for _, loop := range e.loops {
@@ -388,6 +409,7 @@ func run(ctx context.Context, listener net.Listener, app *fiber.App, e engine, g
 
 	failed := make(chan error, 1)
 	go func() { failed <- app.Listener(listener) }()
+	log.Info("started", "addr", listener.Addr().String())
 	fmt.Println(greeting)
 	select {
 	case err = <-failed:

@@ -17,6 +17,7 @@ import (
 	"glassbox/handlers/direct"
 	"glassbox/handlers/knowledge"
 	"glassbox/handlers/mcpservers"
+	"glassbox/handlers/metrics"
 	"glassbox/handlers/openai"
 	"glassbox/handlers/providers"
 	"glassbox/handlers/search"
@@ -47,6 +48,7 @@ type Areas struct {
 	Agents    agents.Handlers
 	Dashboard dashboard.Handlers
 	About     about.Handlers
+	Metrics   metrics.Handlers
 	OpenAI    openai.Handlers
 	API       api.Handlers
 
@@ -72,6 +74,7 @@ func (a Areas) mount(root fiber.Router) {
 	a.Agents.Mount(root)
 	a.Dashboard.Mount(root)
 	a.About.Mount(root)
+	a.Metrics.Mount(root)
 	a.ProviderAPI.Mount(root)
 	a.KnowledgeAPI.Mount(root)
 	a.OpenAI.Mount(root)

@@ -27,9 +27,9 @@ func (s *site) handleError(c *fiber.Ctx, err error) error {
 		s.begin(c)
 	}
 	p, status := describe(err)
-	if status >= fiber.StatusInternalServerError {
-		// The route's pattern, because a path can hold a link's secret.
-		s.Log.Error("request failed", "method", c.Method(), "route", c.Route().Path, "error", err)
+	// An outage has one line of its own, not one for each request.
+	if status >= fiber.StatusInternalServerError && p.Code != problem.Unavailable {
+		s.Log.Error("request failed", "route", routeOf(c), "error", err)
 	}
 	if p.Code == problem.Unavailable {
 		c.Set(fiber.HeaderRetryAfter, "2")

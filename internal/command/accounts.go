@@ -37,7 +37,7 @@ func (p Program) onAccount(ctx context.Context, l line, do func(a Accounts, emai
 	if err != nil {
 		return err
 	}
-	return p.WithAccounts(ctx, settings, p.Log, func(a Accounts) error { return do(a, email) })
+	return p.WithAccounts(ctx, settings, p.Log(settings), func(a Accounts) error { return do(a, email) })
 }
 
 // Accounts runs the user and token commands.

@@ -25,7 +25,7 @@ func (p Program) backUp(ctx context.Context, l line) (err error) {
 	if err != nil {
 		return err
 	}
-	database, err := instance.ForBackup(ctx, settings, p.Log)
+	database, err := instance.ForBackup(ctx, settings, p.Log(settings))
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (p Program) restore(ctx context.Context, l line) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	database, err := instance.ForRestore(ctx, settings, p.Log)
+	database, err := instance.ForRestore(ctx, settings, p.Log(settings))
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (p Program) restore(ctx context.Context, l line) (err error) {
 		return err
 	}
 	if _, err := jobsdb.Release(ctx, database.DB, 0); err != nil {
-		p.Log.Warn("the jobs that were running will wait for their leases to lapse", "cause", err)
+		p.Log(settings).Warn("the jobs that were running will wait for their leases to lapse", "cause", err)
 	}
 	fmt.Printf("Restored %s, as of %s.\n", contents(backup.Manifest), backup.MadeAt.UTC().Format("2006-01-02 15:04 MST"))
 	if len(leftOut) > 0 {

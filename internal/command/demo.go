@@ -30,5 +30,5 @@ func (p Program) demo(ctx context.Context, l line) error {
 	}
 	// A base URL leads to one port, so it rules out any other.
 	anyPort := *addr == "" && *baseURL == ""
-	return p.Demo(ctx, settings, anyPort, p.Log)
+	return p.Demo(ctx, settings, anyPort, p.Log(settings))
 }

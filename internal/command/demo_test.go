@@ -12,7 +12,7 @@ import (
 
 func TestDemoTakesOnlyItsAddressFromOutside(t *testing.T) {
 	start := func(args ...string) (settings config.Config, anyPort bool, err error) {
-		p := Program{Demo: func(_ context.Context, given config.Config, free bool, _ *slog.Logger) error {
+		p := Program{Log: func(config.Config) *slog.Logger { return nil }, Demo: func(_ context.Context, given config.Config, free bool, _ *slog.Logger) error {
 			settings, anyPort = given, free
 			return nil
 		}}

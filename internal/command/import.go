@@ -33,7 +33,7 @@ func (p Program) importFile(ctx context.Context, l line) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return p.WithImports(ctx, settings, p.Log, func(i Imports) error { return i.Import(ctx, *email, file, info.Size()) })
+	return p.WithImports(ctx, settings, p.Log(settings), func(i Imports) error { return i.Import(ctx, *email, file, info.Size()) })
 }
 
 // Imports runs the import command.

@@ -15,7 +15,7 @@ import (
 
 // Program is the wiring behind the commands.
 type Program struct {
-	Log   *slog.Logger
+	Log   func(config.Config) *slog.Logger
 	Serve func(ctx context.Context, settings config.Config, forgetKeys bool, log *slog.Logger) error
 	// Demo may take a free port in place of a taken one if anyPort is set.
 	Demo func(ctx context.Context, settings config.Config, anyPort bool, log *slog.Logger) error

@@ -9,5 +9,5 @@ func (p Program) serve(ctx context.Context, l line) error {
 	if err != nil {
 		return err
 	}
-	return profiled(*profile, func() error { return p.Serve(ctx, settings, *forgetKeys, p.Log) })
+	return profiled(*profile, func() error { return p.Serve(ctx, settings, *forgetKeys, p.Log(settings)) })
 }

@@ -36,6 +36,8 @@ func routeTable() []routeLine {
 	)
 	return []routeLine{
 		{"GET /health", public, ok},
+		{"GET /metrics", public, notFound},
+		{"GET /openapi.json", public, ok},
 		{"GET /static/{version}/{asset}", public, ok},
 
 		{"GET /login", routeAccess{200, in, in, in, in}, moves},

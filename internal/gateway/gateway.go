@@ -21,10 +21,11 @@ import (
 type Gateway struct {
 	store *gatewaydb.Store
 	// renewer is the store that renews leases.
-	renewer *gatewaydb.Store
-	driver  drivers
-	log     *slog.Logger
-	health  health
+	renewer   *gatewaydb.Store
+	driver    drivers
+	log       *slog.Logger
+	health    health
+	onRequest []RequestHook
 
 	mu sync.Mutex
 	// leased holds the ids of the ledger rows that this process has open.
@@ -35,6 +36,12 @@ type Gateway struct {
 func New(store *gatewaydb.Store, instanceID string, log *slog.Logger) *Gateway {
 	return &Gateway{store: store, renewer: store, driver: newDrivers(newClient(instanceID)), log: log, leased: map[string]struct{}{}}
 }
+
+// RequestHook hears of each request that was sent, once it has ended. It must not wait.
+type RequestHook func(ledger.Request, ledger.Outcome)
+
+// OnRequest sets the hooks. Call it before any request.
+func (g *Gateway) OnRequest(hooks ...RequestHook) { g.onRequest = hooks }
 
 // Call asks a route's model for one answer. The ids, which may be empty, Purpose and Category are for the ledger.
 type Call struct {
@@ -166,6 +173,9 @@ func (g *Gateway) request(ctx context.Context, call Call, attempt int, observer 
 	}
 	defer g.endLease(id)
 	result, outcome, err := g.send(ctx, call, granted, observer)
+	for _, hook := range g.onRequest {
+		hook(call.request(id, attempt), outcome)
+	}
 	if g.closeRow(ledgerCtx, id, outcome) {
 		outcome.ErrorCode = ledger.CodeAbandoned
 	}

@@ -62,7 +62,7 @@ func New(database *db.DB, contact Contact, log *slog.Logger) (*Runner, error) {
 	r.client, err = river.NewClient(riverdatabasesql.New(database.DB.DB), &river.Config{
 		Workers:         r.workers,
 		Queues:          map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: quickWorkers}},
-		Middleware:      []rivertype.Middleware{river.WorkerMiddlewareFunc(r.leases.hold)},
+		Middleware:      []rivertype.Middleware{river.WorkerMiddlewareFunc(r.leases.hold), river.WorkerMiddlewareFunc(described)},
 		ErrorHandler:    failures{log},
 		Logger:          slog.New(quiet{log.Handler(), contact}),
 		SoftStopTimeout: stopGrace,

@@ -2,11 +2,15 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"glassbox/internal/logging"
+	"glassbox/internal/problem"
 )
 
 // settled is how long after an outage queries that it caught may still be failing.
@@ -30,11 +34,21 @@ func (q quiet) WithGroup(name string) slog.Handler {
 	return quiet{q.Handler.WithGroup(name), q.contact}
 }
 
-// failures logs a job that panics or is given up. Errors before that are only kept on its row.
+// described keeps what an error quotes out of the job's row, which outlives what the job was about.
+func described(ctx context.Context, _ *rivertype.JobRow, work func(context.Context) error) error {
+	return logging.Described(work(ctx))
+}
+
+// failures logs each attempt at a job that fails, unless an outage or a restart is why.
 type failures struct{ log *slog.Logger }
 
 func (f failures) HandleError(_ context.Context, job *rivertype.JobRow, err error) *river.ErrorHandlerResult {
-	if job.Attempt >= job.MaxAttempts {
+	passing := problem.Is(err, problem.Unavailable) || errors.Is(err, context.Canceled)
+	switch {
+	case passing && (job.Attempt < job.MaxAttempts || job.Kind == choreArgs{}.Kind()):
+	case job.Attempt < job.MaxAttempts:
+		f.log.Warn("a background job failed", "kind", job.Kind, "attempt", job.Attempt, "error", err)
+	default:
 		f.log.Error("gave up a background job", "kind", job.Kind, "attempts", job.Attempt, "error", err)
 	}
 	return nil

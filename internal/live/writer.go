@@ -17,6 +17,9 @@ const (
 
 // Writer commits the frames of every running turn together, and publishes them once they are safe.
 type Writer struct {
+	// OnCommit hears of each commit that reached the database. Set it before Run.
+	OnCommit func(frames int, took time.Duration)
+
 	store *chatdb.Store
 	hub   *Hub
 	wake  chan struct{}
@@ -30,7 +33,7 @@ type Writer struct {
 
 // NewWriter makes a writer. Its store should have a connection of its own.
 func NewWriter(store *chatdb.Store, hub *Hub) *Writer {
-	return &Writer{store: store, hub: hub, wake: make(chan struct{}, 1)}
+	return &Writer{OnCommit: func(int, time.Duration) {}, store: store, hub: hub, wake: make(chan struct{}, 1)}
 }
 
 // Run commits until ctx ends.
@@ -78,7 +81,11 @@ func (w *Writer) commit(ctx context.Context, pens []*Pen) (reached bool) {
 	for i, pen := range pens {
 		entries[i] = pen.entry
 	}
+	began := time.Now()
 	verdicts, err := w.store.Append(ctx, entries)
+	if err == nil {
+		w.OnCommit(committedFrames(entries, verdicts), time.Since(began))
+	}
 	switch {
 	case problem.Is(err, problem.Unavailable):
 		for _, pen := range pens {
@@ -96,6 +103,15 @@ func (w *Writer) commit(ctx context.Context, pens []*Pen) (reached bool) {
 		w.settle(pens[i], verdict, chatdb.ErrFenced)
 	}
 	return true
+}
+
+func committedFrames(entries []chatdb.Entry, verdicts []chatdb.Verdict) (frames int) {
+	for i, verdict := range verdicts {
+		if verdict == chatdb.Committed {
+			frames += len(entries[i].Frames)
+		}
+	}
+	return frames
 }
 
 // settle acts on a verdict. A fenced pen fails with cause.

@@ -88,6 +88,9 @@ func (r *Runner) Drain(grace time.Duration) {
 	}
 }
 
+// Running counts the turns that this process holds.
+func (r *Runner) Running() int { return len(r.heldTurns()) }
+
 // Draining reports whether the server has been told to stop.
 func (r *Runner) Draining() bool { return r.draining.Err() != nil }
 
