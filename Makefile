@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .PHONY: help run demo build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
-.PHONY: chaos chaos-mutants fuzz dist test-dist up logs down
+.PHONY: chaos chaos-mutants first-schema dist test-dist up logs down
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_DIR := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)
@@ -80,6 +80,9 @@ test-tools: ## Install Postgres, Chromium, nginx and the npm test tools, where m
 
 bench: build ## Measure Glassbox beside a bare reverse proxy; takes ARGS
 	go run ./internal/bench -glassbox ./glassbox $(ARGS)
+
+first-schema: test-tools ## Remake the first schema's dump; only while that schema is unreleased
+	GLASSBOX_TEST_WRITE_DUMP=1 go test -count=1 -run '^TestAnInstanceAtWorkIsBackedUp' ./internal/e2e
 
 vet: ## Run go vet
 	go vet -tags chaos,dist,peers ./...
