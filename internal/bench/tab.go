@@ -125,7 +125,7 @@ func (t *tab) conversation() string { return strings.TrimPrefix(t.path[1:], "c/"
 // connect opens the page's stream, and waits until it has brought the page up to date.
 func (t *tab) connect(ctx context.Context) error {
 	// The stream outlasts ctx, until close.
-	response, err := t.request(context.WithoutCancel(ctx), http.MethodGet, t.streamPath, http.Header{"Accept": {"text/event-stream"}}, "")
+	response, err := t.request(context.WithoutCancel(ctx), http.MethodGet, t.streamPath, http.Header{"Accept": {"text/event-stream"}}, "") //nolint:bodyclose // close does.
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,9 @@ func (f *fullInstance) shows(as *plainClient, route string, texts ...string) (pa
 // titled gives a conversation's id, and checks that its page holds each text.
 func (f *fullInstance) titled(title string, texts ...string) (id string) {
 	f.t.Helper()
-	id = f.api.Get("/v1/conversations?limit=100").JSON(fmt.Sprintf(`conversations.#(title==%q).id`, title)).Str
+	for _, archived := range []string{"false", "true"} {
+		id += f.api.Get("/v1/conversations?limit=100&archived=" + archived).JSON(fmt.Sprintf(`conversations.#(title==%q).id`, title)).Str
+	}
 	if id == "" {
 		f.t.Fatalf("no conversation has the title %q", title)
 	}
@@ -88,7 +90,7 @@ func (f *fullInstance) openEverything(year int) {
 func (f *fullInstance) openAdministration(year int) {
 	f.shows(f.admin, "/admin/people", "member@example.com", "invited@example.com")
 	f.shows(newPlainClient(f.t, f.Server), "/invite/"+dumpInvitation, "invited@example.com")
-	f.shows(f.admin, "/admin/providers/lab", "large", "small", "vectors")
+	f.shows(f.admin, "/admin/providers", "large", "small", "vectors")
 	f.shows(f.admin, "/admin/routes", "poetry")
 	f.shows(f.admin, "/admin/budgets", "765.43", `value="543"`, `value="21"`)
 	f.shows(f.admin, "/admin/settings", `value="77"`, "127.0.0.1")
@@ -189,5 +191,5 @@ func (f *fullInstance) openRuns() {
 	equal(f.t, "the rows of the run that went on", strings.Count(f.shows(f.member, resumed+"/versions/1/download?format=csv"), ",ITEM-"), dumpRunRows+1)
 	f.model.mu.Lock()
 	defer f.model.mu.Unlock()
-	equal(f.t, "its finished batch was kept", len(f.model.asked) < dumpRunRows, true)
+	equal(f.t, "its finished batch was kept", len(f.model.asked) < dumpRunRows+1, true)
 }

@@ -110,7 +110,7 @@ func (p *proxied) openSocket(person *plainClient, path string) *plainAnswer {
 		NetDial:         func(string, string) (net.Conn, error) { return net.Dial("tcp", p.addr) },
 		TLSClientConfig: p.tlsConfig(), HandshakeTimeout: time.Minute,
 	}
-	socket, response, err := dialer.Dial("ws"+strings.TrimPrefix(p.url, "http")+path, http.Header{"Authorization": {"Bearer " + person.bearer}})
+	socket, response, err := dialer.Dial("ws"+strings.TrimPrefix(p.url, "http")+path, http.Header{"Authorization": {"Bearer " + person.bearer}}) //nolint:bodyclose // The dialer has closed it.
 	mustSucceed(p.t, err)
 	response.Body = struct {
 		io.Reader

@@ -43,9 +43,10 @@ func (s *Service) Decide(ctx context.Context, viewer chat.Viewer, id string, ver
 			return err
 		}
 		state, step := agent.Queued, held.Step
-		if verdict == agent.Refused {
+		switch verdict {
+		case agent.Refused:
 			state = agent.Rejected
-		} else if verdict == agent.Approved {
+		case agent.Approved:
 			state, step = after(held.Run, agent.Queued)
 		}
 		return s.move(ctx, tx, sql, held, state, step, "")

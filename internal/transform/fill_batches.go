@@ -81,12 +81,12 @@ func (b *filler) run(ctx context.Context) (map[workbook.RowID]string, error) {
 			// A panic here would take the process with it.
 			defer func() {
 				if cause := recover(); cause != nil {
-					b.stop(fmt.Errorf("a fill panicked: %v", cause))
+					_ = b.stop(fmt.Errorf("a fill panicked: %v", cause))
 				}
 			}()
 			for batch := b.nextBatch(); len(batch) > 0; batch = b.nextBatch() {
 				whole, err := b.settle(ctx, batch)
-				b.stop(err)
+				_ = b.stop(err)
 				b.resize(len(batch), whole)
 			}
 		})

@@ -156,20 +156,20 @@ func gated(step agent.Step) agent.Step {
 func (r *rig) upload(rows int, steps ...agent.Step) {
 	r.Helper()
 	r.agent.Name, r.agent.Context, r.agent.Steps = "Tidy", "The shared context.", steps
-	r.ok(r.Store.SaveAgent(r.T.Context(), r.owner.ID, &r.agent))
+	r.ok(r.Store.SaveAgent(r.Context(), r.owner.ID, &r.agent))
 	file := []byte("Name,Number\n")
 	for n := 1; n <= rows; n++ {
 		file = fmt.Appendf(file, "n%d,%d\n", n, n)
 	}
 	var err error
-	r.id, err = r.Upload(r.T.Context(), r.owner, r.agent.ID, "names.csv", file)
+	r.id, err = r.Upload(r.Context(), r.owner, r.agent.ID, "names.csv", file)
 	r.ok(err)
 }
 
 func (r *rig) start(rows int, steps ...agent.Step) {
 	r.Helper()
 	r.upload(rows, steps...)
-	r.ok(r.Start(r.T.Context(), r.owner, r.id, false))
+	r.ok(r.Start(r.Context(), r.owner, r.id, false))
 }
 
 // workOn works the run's latest job in the background, and gives what River would be told.
@@ -180,7 +180,7 @@ func (r *rig) workOn(s *Service, attempt int) <-chan error {
 	r.ok(r.db.Get(&encoded, `SELECT args FROM river_job WHERE args ->> 'run_id' = $1 ORDER BY id DESC LIMIT 1`, r.id))
 	r.ok(json.Unmarshal(encoded, &queued.Args))
 	ended := make(chan error, 1)
-	go func() { ended <- (&worker{Service: s}).Work(r.T.Context(), queued) }()
+	go func() { ended <- (&worker{Service: s}).Work(r.Context(), queued) }()
 	return ended
 }
 
@@ -197,14 +197,14 @@ func (r *rig) finish(want agent.State) agent.Run {
 
 func (r *rig) run() agent.Run {
 	r.Helper()
-	run, err := r.Store.Run(r.T.Context(), r.owner.ID, r.id)
+	run, err := r.Store.Run(r.Context(), r.owner.ID, r.id)
 	r.ok(err)
 	return run
 }
 
 func (r *rig) whole() chat.State {
 	r.Helper()
-	state, err := r.Chats.Whole(r.T.Context(), r.owner, r.run().ConversationID)
+	state, err := r.Chats.Whole(r.Context(), r.owner, r.run().ConversationID)
 	r.ok(err)
 	return state
 }
@@ -229,7 +229,7 @@ func (r *rig) table() [][]string {
 	r.Helper()
 	var out bytes.Buffer
 	run := r.run()
-	r.ok(r.WriteCSV(r.T.Context(), run, run.Result().Number, "", &out))
+	r.ok(r.WriteCSV(r.Context(), run, run.Result().Number, "", &out))
 	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(out.String(), "\uFEFF"))).ReadAll()
 	r.ok(err)
 	return rows

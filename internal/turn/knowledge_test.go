@@ -52,9 +52,10 @@ func reads(r scripted.Request) scripted.Reply {
 	var asked string
 	var step int
 	for _, message := range r.Messages {
-		if message.Role == "user" {
+		switch message.Role {
+		case "user":
 			asked, step = message.Text, 0
-		} else if message.Role == "assistant" {
+		case "assistant":
 			step++
 		}
 	}

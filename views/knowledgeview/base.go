@@ -58,10 +58,10 @@ func (b Base) spoken() string {
 type group string
 
 const (
-	all        group = ""
-	ready      group = "ready"
-	indexing   group = "indexing"
-	failed group = "failed"
+	all      group = ""
+	ready    group = "ready"
+	indexing group = "indexing"
+	failed   group = "failed"
 )
 
 var groups = []group{ready, indexing, failed}

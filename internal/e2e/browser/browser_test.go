@@ -198,7 +198,7 @@ func TestFaultsFailTheTest(t *testing.T) {
 		},
 		"missing text": {
 			test: func(t testing.TB) { impatient(t, "/").WaitText("Folded text") },
-			want: []string{`waiting for the text "Folded text"`, "/site/ (visible) shows:\nNotes"},
+			want: []string{`waiting for the text "Folded text"`, "/site/ (visible, focus on <body></body>) shows:\nNotes"},
 		},
 		"an ambiguous name": {
 			test: func(t testing.TB) { impatient(t, "/").Click(browser.Button("Copy")) },

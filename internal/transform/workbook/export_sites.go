@@ -31,10 +31,10 @@ func (p *patch) moveSites() error {
 		if at.role == roleFilter && now != "" && w.sheets[at.sheet].moved {
 			w.sheets[at.sheet].patchFilter(at, now)
 		}
-		switch {
-		case now == at.text:
+		switch now {
+		case at.text:
 			continue
-		case now == "":
+		case "":
 			at.node.Remove()
 			thinned[at.node.Parent] = true
 		default:

@@ -119,7 +119,8 @@ func (k *keyer) key(v Value) key {
 	if text == "" {
 		return key{class: classBlank}
 	}
-	n, isNumber := 0.0, false
+	var n float64
+	var isNumber bool
 	if v.kind == kindNumber {
 		var err error
 		n, err = strconv.ParseFloat(text, 64)
