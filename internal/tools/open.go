@@ -23,11 +23,13 @@ const (
 )
 
 // Open gets the tools of a user's kit ready for one turn. A key of something deleted is passed over.
-func (b *Box) Open(ctx context.Context, userID string, kit chat.Kit) (open Open) {
+// The turn's own tools come first: they keep their names, and count towards the most that a model takes.
+func (b *Box) Open(ctx context.Context, userID string, kit chat.Kit, own ...Tool) (open Open) {
 	bases := kit.Bases()
 	if len(bases) > 0 && b.library != nil {
 		open = b.library.Open(ctx, userID, bases)
 	}
+	open.Tools = slices.Concat(own, open.Tools)
 	others := len(kit.Keys()) - len(bases)
 	for _, builtin := range b.builtins {
 		if kit.Has(builtin.Key) {

@@ -172,6 +172,18 @@ func TestADeadServerCostsOnlyItsOwnToolsAndPrompts(t *testing.T) {
 	f.equal("a prompt", text, "Review this Go code: x")
 }
 
+func TestATurnsOwnToolsKeepTheirNamesAndCount(t *testing.T) {
+	f := newFixture(t)
+	user := f.user("admin")
+	key := f.save(user, "", toolserver.Draft{Name: "a", URL: mcptest.Start(t, "a").URL})
+	own := make([]Tool, maxTools-1)
+	own[0].Name = "add"
+	open := f.box.Open(t.Context(), user, chat.KitOf(key), own...)
+	defer open.Close()
+	f.equal("the count, the first and the last", []any{len(open.Tools), open.Tools[0].Name, open.Tools[len(open.Tools)-1].Name}, []any{maxTools, "add", "a__add"})
+	f.equal("notes", open.Notes, []string{"A model takes at most 128 tools, so a had 3 left out."})
+}
+
 func TestANewSecretKeyErasesHeaders(t *testing.T) {
 	f := newFixture(t)
 	server, user, store := mcptest.Start(t, "a"), f.user("admin"), gatewaydb.New(f.db)

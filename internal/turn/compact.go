@@ -92,9 +92,11 @@ func (a *asker) tooLong(p past) error {
 	if latest.preamble = p.preamble; len(a.parts) > 0 || latest.tokens() > 2*p.latest().tokens() {
 		subject = "This message, with its instructions and tools, is"
 	}
-	return &llm.Error{Code: codeTooLong, Message: fmt.Sprintf(
-		"%s too big for %s: about %d tokens, %s. Edit it to be shorter, or retry with a model that has a larger window.",
-		subject, a.route.Model.Ref, latest.tokens(), limit)}
+	advice := "Edit it to be shorter, or retry with a model that has a larger window."
+	if a.job.step != nil {
+		subject, advice = "This step, with its instructions and tools, is", "Give the agent less text, fewer tools or a model with a larger window, and start a new run."
+	}
+	return &llm.Error{Code: codeTooLong, Message: fmt.Sprintf("%s too big for %s: about %d tokens, %s. %s", subject, a.route.Model.Ref, latest.tokens(), limit, advice)}
 }
 
 // compact summarises all but the latest messages. A summary request that overflows shows the window to be smaller.

@@ -16,7 +16,7 @@ import (
 func (r *Runner) openTools(ctx context.Context, j *job, pen *live.Pen) error {
 	pen.Write(chat.Update(chat.Change{WaitingOn: chat.To(chat.OnServers)}))
 	defer pen.Write(chat.Update(chat.Change{WaitingOn: chat.To(chat.OnFirstToken)}))
-	j.tools = r.box.Open(ctx, j.lease.OwnerID, j.setup.kit())
+	j.tools = r.box.Open(ctx, j.lease.OwnerID, j.setup.kit(), j.tools.Tools...)
 	return db.Persist(ctx, func() (err error) {
 		j.inDoubt, err = r.store.InDoubt(ctx, j.lease)
 		return err
@@ -52,6 +52,9 @@ func (a *asker) loop(ctx context.Context, cancel context.CancelCauseFunc, takesT
 		}
 		if step == maxSteps {
 			answer.Incomplete = fmt.Sprintf("It stopped at the limit of %d steps of tool calls. Continue lets it go on.", maxSteps)
+			if a.job.step != nil {
+				answer.Incomplete = fmt.Sprintf("It stopped at the limit of %d rounds of tool calls. Resume lets it go on.", maxSteps)
+			}
 			return answer, nil
 		}
 	}

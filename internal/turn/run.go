@@ -91,9 +91,6 @@ func (r *Runner) run(j job) {
 			defer j.tools.Close()
 		}
 	}
-	if j.step != nil {
-		j.tools.Tools = j.step.beside(j.tools.Tools)
-	}
 	voices := newChorus(len(j.replies), func(frame chat.Frame) { pen.Write(frame) }, func(stuck bool) error {
 		return r.publish(r.store.ChangeLeased(r.recording, j.lease, func(tx *chatdb.Tx) error {
 			tx.SetConcerns(func(c *chat.Concerns) { c.Stuck = stuck })

@@ -8,6 +8,7 @@ import (
 
 	"glassbox/db"
 	"glassbox/db/chatdb"
+	"glassbox/db/gatewaydb"
 	"glassbox/db/transformdb"
 	"glassbox/internal/chat"
 	"glassbox/internal/gateway"
@@ -34,7 +35,7 @@ type Step struct {
 
 // RunStep adds a step at the leaf, runs it, and returns its reply once none of its tools runs any more.
 // When ctx ends, so does the turn: as interrupted for the cause ErrShutdown, and otherwise with the cause as its error.
-// The reply is still open if its end could not be recorded.
+// The reply is still open if its end could not be recorded. A step past its owner's rate limits is refused, and leaves nothing.
 func (r *Runner) RunStep(ctx context.Context, step Step) (*chat.Message, error) {
 	if err := r.admit(); err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func (r *Runner) RunStep(ctx context.Context, step Step) (*chat.Message, error) 
 	}}}
 	j := job{
 		turn: chat.Turn{ID: chatdb.NewID(), ReplyIDs: []string{message.ID}}, replies: []*reply{{Message: message, plan: step.Plan}},
-		setup: setup{ownerID: step.OwnerID, picked: step.Kit}, step: &step, abandoned: ctx,
+		setup: setup{ownerID: step.OwnerID, picked: step.Kit}, tools: tools.Open{Tools: step.Tools}, step: &step, abandoned: ctx,
 	}
 	j.setup.Instructions = step.System
 	owner := chat.Viewer{ID: step.OwnerID}
@@ -83,26 +84,12 @@ func (j *job) openStep(ctx context.Context, tx *chatdb.Tx) (err error) {
 		Model: chat.To(chat.Optional(answer.plan.Routes[0].Model.String())), ErrorCode: chat.To[chat.Optional](""),
 	}))
 	tx.Write(chat.Became(chat.Thinking, chat.OnFirstToken))
-	return nil
-}
-
-func (s *Step) owns(name string) bool {
-	return slices.ContainsFunc(s.Tools, func(tool tools.Tool) bool { return tool.Name == name })
+	return tx.Join(func(sql *sqlx.Tx) error { return gatewaydb.AdmitTurn(ctx, sql, j.step.OwnerID) })
 }
 
 // inOrder reports whether a call must wait for the step's earlier ones. The step may be nil.
-func (s *Step) inOrder(call *chat.ToolCall) bool { return s != nil && s.owns(call.Name) }
-
-// beside is the step's tools and then the kit's, which give way where a name is taken.
-func (s *Step) beside(others []tools.Tool) []tools.Tool {
-	all := slices.Clone(s.Tools)
-	for _, tool := range others {
-		if s.owns(tool.Name) {
-			tool.Name = "other_" + tool.Name
-		}
-		all = append(all, tool)
-	}
-	return all
+func (s *Step) inOrder(call *chat.ToolCall) bool {
+	return s != nil && slices.ContainsFunc(s.Tools, func(tool tools.Tool) bool { return tool.Name == call.Name })
 }
 
 // perform makes the step's own call.
