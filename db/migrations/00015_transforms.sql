@@ -27,6 +27,8 @@ CREATE TABLE runs (
         CHECK (state IN ('uploading', 'draft', 'queued', 'running', 'review', 'stopped', 'failed', 'rejected', 'done')),
     reason          text NOT NULL DEFAULT '',
     trial           boolean NOT NULL DEFAULT false,
+    -- In a trial, by each sheet's name: the file's rows for each row that was taken.
+    sheet_scales    jsonb,
     whole_run_id    uuid REFERENCES runs ON DELETE SET NULL,
     step            integer NOT NULL DEFAULT 1,
     progress        jsonb,
@@ -57,6 +59,8 @@ CREATE TABLE run_versions (
     note       text NOT NULL,
     warnings   text[] NOT NULL,
     rows       integer NOT NULL,
+    -- In a trial, how many times as many rows the step would fill in the whole file.
+    fill_scale numeric NOT NULL DEFAULT 1,
     verdict    text NOT NULL CHECK (verdict IN ('', 'pending', 'approved', 'redone', 'rejected')),
     comment    text NOT NULL DEFAULT '',
     blob       uuid NOT NULL,

@@ -19,6 +19,7 @@ const served = `ledger l WHERE l.conversation_id = r.conversation_id AND l.statu
 
 const runJSON = `to_jsonb(r) || jsonb_build_object(
 	'agent', coalesce(r.agent, (SELECT to_jsonb(a) FROM agents a WHERE id = r.agent_id)),
+	'needs', (SELECT needs FROM conversations WHERE id = r.conversation_id),
 	'rows', (SELECT rows FROM run_versions WHERE run_id = r.id AND number = 0),
 	'whole_rows', (SELECT rows FROM run_versions WHERE run_id = r.id ORDER BY number LIMIT 1))`
 
@@ -27,12 +28,12 @@ const spentJSON = `jsonb_build_object('spent', (
 
 const versionsJSON = `jsonb_build_object('versions', (SELECT jsonb_agg(v ORDER BY number) FROM run_versions v WHERE run_id = r.id AND number >= 0))`
 
-// estimateJSON scales what the fills cost by the rows, and leaves out the work that a gate sent back.
+// estimateJSON scales what each step's fills cost, and leaves out the work that a gate sent back.
 const estimateJSON = `jsonb_build_object('estimate', (
-	SELECT CASE WHEN count(*) = count(cost) THEN round(sum(CASE WHEN purpose = '` + ledger.PurposeFill + `' THEN cost * scale.whole / scale.taken ELSE cost END), 10)::text END
-	FROM (SELECT greatest(max(rows), 1) AS whole, greatest(min(rows), 1) AS taken FROM run_versions WHERE run_id = r.id AND number <= 0) scale, ` + served + `
-		AND r.trial AND r.state = 'done'
-		AND (SELECT verdict FROM run_versions WHERE run_id = r.id AND created_at > l.started_at ORDER BY number LIMIT 1) IS DISTINCT FROM 'redone'))`
+	SELECT CASE WHEN count(*) = count(cost) THEN round(sum(CASE WHEN purpose = '` + ledger.PurposeFill + `' THEN cost * made.fill_scale ELSE cost END), 10)::text END
+	FROM (SELECT l.* FROM ` + served + `) l
+	LEFT JOIN LATERAL (SELECT verdict, fill_scale FROM run_versions WHERE run_id = r.id AND created_at > l.started_at ORDER BY number LIMIT 1) made ON true
+	WHERE r.trial AND r.state = 'done' AND made.verdict IS DISTINCT FROM 'redone'))`
 
 // Run reads one of a person's runs, with its versions, its cost so far and, for a trial, its estimate.
 func (s *Store) Run(ctx context.Context, userID, id string) (agent.Run, error) {
@@ -54,13 +55,15 @@ type Held struct {
 	Ticket int64 `json:"ticket"`
 	Epoch  int64 `json:"epoch"`
 	// ReplyID is the model's latest reply in the step under way.
-	ReplyID string `json:"reply_id"`
+	ReplyID       string `json:"reply_id"`
+	OwnerDisabled bool   `json:"owner_disabled"`
 }
 
 // Claim is the right to work on the run as it was held.
 func (h Held) Claim() Claim { return Claim{RunID: h.ID, Epoch: h.Epoch} }
 
-const heldJSON = `SELECT ` + runJSON + ` || ` + versionsJSON + ` FROM runs r`
+const heldJSON = `SELECT ` + runJSON + ` || ` + versionsJSON + ` ||
+	jsonb_build_object('owner_disabled', (SELECT disabled FROM users WHERE id = r.owner_id)) FROM runs r`
 
 // Peek reads a run for its job, as no one in particular.
 func (s *Store) Peek(ctx context.Context, id string) (Held, error) {

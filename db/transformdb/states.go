@@ -37,9 +37,13 @@ func Start(ctx context.Context, tx *sqlx.Tx, id, conversationID string, a agent.
 }
 
 // MakeTrial puts the first rows in the place of a draft's input, which is kept for the whole run.
-func MakeTrial(ctx context.Context, tx *sqlx.Tx, id string, firstRows agent.Version) error {
-	_, err := tx.ExecContext(ctx, `WITH marked AS (UPDATE runs SET trial = true WHERE id = $1)
-		UPDATE run_versions SET number = -1 WHERE run_id = $1 AND number = 0`, id)
+func MakeTrial(ctx context.Context, tx *sqlx.Tx, id string, firstRows agent.Version, sheetScales map[string]float64) error {
+	encoded, err := json.Marshal(sheetScales)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `WITH marked AS (UPDATE runs SET trial = true, sheet_scales = $2 WHERE id = $1)
+		UPDATE run_versions SET number = -1 WHERE run_id = $1 AND number = 0`, id, string(encoded))
 	if err != nil {
 		return err
 	}
@@ -89,9 +93,9 @@ func EndStep(ctx context.Context, tx *sqlx.Tx, id string, version agent.Version)
 }
 
 func addVersion(ctx context.Context, tx *sqlx.Tx, id string, v agent.Version) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO run_versions (run_id, number, step, parent, reply_id, note, warnings, rows, verdict, blob, size)
-		VALUES ($1, $2, $3, $4, nullif($5, '')::uuid, $6, coalesce($7::text[], '{}'), $8, $9, $10, $11)`,
-		id, v.Number, v.Step, v.Parent, v.ReplyID, v.Note, pq.StringArray(v.Warnings), v.Rows, v.Verdict, v.Blob, v.Size)
+	_, err := tx.ExecContext(ctx, `INSERT INTO run_versions (run_id, number, step, parent, reply_id, note, warnings, rows, verdict, blob, size, fill_scale)
+		VALUES ($1, $2, $3, $4, nullif($5, '')::uuid, $6, coalesce($7::text[], '{}'), $8, $9, $10, $11, $12)`,
+		id, v.Number, v.Step, v.Parent, v.ReplyID, v.Note, pq.StringArray(v.Warnings), v.Rows, v.Verdict, v.Blob, v.Size, max(1, v.FillScale))
 	return err
 }
 

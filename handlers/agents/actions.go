@@ -75,10 +75,24 @@ func (h Handlers) review(c *fiber.Ctx, run agent.Run) error {
 	if err != nil || version < 0 || version >= len(run.Versions) {
 		return problem.New(problem.BadRequest, "A verdict must name the version that it is about.")
 	}
+	if kinds.Ticked(c, agentview.TurnField) {
+		return h.turnPage(c, run, run.Versions[version])
+	}
 	verdict := agent.Verdict(c.FormValue("verdict"))
 	outcome := map[agent.Verdict]string{agent.Approved: "You approved step %d.", agent.Redone: "You sent step %d back to be redone.", agent.Refused: "You rejected step %d."}[verdict]
 	err = h.Runs.Decide(c.UserContext(), owner(c), run.ID, version, verdict, kinds.Text(c, agentview.CommentField))
 	return goTo(c, run.ID, fmt.Sprintf(outcome, run.Versions[version].Step), err)
+}
+
+// turnPage shows another page of a gate's changes, with the comment that was typed so far.
+func (h Handlers) turnPage(c *fiber.Ctx, run agent.Run, seen agent.Version) error {
+	comment := kinds.Text(c, agentview.CommentField)
+	if comment == "" {
+		return web.Redirect(c, agentview.RunRoute(run.ID), "version", strconv.Itoa(seen.Number), "page", c.Query("page"))
+	} else if seen.Verdict != agent.Pending {
+		return problem.New(problem.TurnInFlight, "That version no longer waits for a review.")
+	}
+	return h.runPage(c, fiber.StatusOK, run, ui.Fault{}, comment)
 }
 
 // permit answers a tool's permission request, or extends it. A page with scripts learns the result from its stream.

@@ -35,7 +35,9 @@ func TestFromATrialThroughAGateToTheDownload(t *testing.T) {
 	gate := f.waitFor(ann, whole, "waits for your review").Want(200, "Codes are in.", "60 cells changed, 1 column added. Added: “Code”.", "Changes 1 to 50 of 60")
 	f.same("the first change", texts(gate.Find(".changes tr").Slice(0, 2).Children()),
 		[]string{"Cell", "Before", "After", "Row 2, Code Filled · 0001", "empty", "=<I>N1"})
-	gate.Follow("Next").Want(200, "Changes 51 to 60 of 60", "=<I>N60")
+	gate.Submit("Next").Want(200, "Changes 51 to 60 of 60", "=<I>N60")
+	turned := gate.Submit("Next", "comment", "Half a thought").Want(200, "Changes 51 to 60 of 60").Submit("Previous").Want(200, "Changes 1 to 50 of 60")
+	f.same("the comment after turning pages", texts(turned.Find("textarea")), []string{"Half a thought"})
 	ann.Get(whole+"?version=1&page=99999999999").Want(200, "Changes 51 to 60 of 60")
 	f.checkDashboard(ann, whole)
 
@@ -43,6 +45,7 @@ func TestFromATrialThroughAGateToTheDownload(t *testing.T) {
 	gate.Submit("Redo", "comment", "Once more.").Want(200, "You sent step 1 back")
 	second := f.waitFor(ann, whole, "attempt 2, waits for your review")
 	gate.Submit("Approve", "comment", "From an old tab.").Want(http.StatusConflict, "already been redone", "From an old tab.", "waits for your review")
+	turned.Submit("Next").Want(http.StatusConflict, "no longer waits", "Half a thought")
 	done = second.Submit("Approve").Want(200, "The run is done", "sent back to be redone", "You said: Once more.")
 
 	version := done.Follow("Version 2").Want(200, "Rows 1 to 50 of 60")
@@ -103,11 +106,17 @@ func TestCancellingFailingResumingAllowingAndRejecting(t *testing.T) {
 	running.Submit("Cancel run").Want(200, "Step 1 of 2 was cancelled").Submit("Resume")
 	f.waitFor(ann, run, "Step 1 of 2 failed").Want(200, "Not today.").Submit("Resume")
 
-	allow := f.waitFor(ann, run, "Go to the tool request").Want(200, "Needs approval").Find(".approval .btn-primary").AttrOr("formaction", "")
+	asking := f.waitFor(ann, run, "Go to the tool request").Want(200, "Needs approval", "Allow for this run")
+	f.same("the page speaks of a conversation", strings.Contains(asking.Find("main").Text(), "conversation"), false)
+	f.same("its state in the list", texts(asking.Follow("The agent and its runs").Find("table .badge")), []string{"Needs approval"})
+	allow := asking.Find(".approval .btn-primary").AttrOr("formaction", "")
 	ann.Post(strings.TrimPrefix(allow, webtest.Prefix)).WantRoute(run)
 	gate := f.waitFor(ann, run, "waits for your review").Want(200, "It went out.", "changed nothing")
 	running.Submit("Cancel run").Want(http.StatusConflict, "nothing was cancelled")
 	rejected := gate.Submit("Reject").Want(200, "was rejected")
 	f.same("the steps", texts(rejected.Find("#run-steps .badge")), []string{"Rejected", "Not run"})
 	f.same("the ways on", rejected.Find("#resume, #download-xlsx").Length(), 0)
+
+	idle := f.agent(ann).Submit("Start from an empty workbook").Submit("Run all").Route
+	f.waitFor(ann, idle, "The run is done").Want(200, "The run is done. It changed nothing in the workbook.")
 }

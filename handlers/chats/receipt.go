@@ -8,6 +8,7 @@ import (
 	"glassbox/handlers/web"
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
+	"glassbox/views/agentview"
 	"glassbox/views/chatview"
 	"glassbox/views/receiptview"
 )
@@ -24,6 +25,9 @@ func (h Handlers) receipt(c *fiber.Ctx, viewer chat.Viewer, conversationID, mess
 	}
 	receipt := receiptview.Receipt{Paths: web.Paths(c), Reply: branch.Messages[at], Now: chat.Now()}
 	receipt.Cited = h.Renders.Cited(scope(c), receipt.Reply)
+	if viewer.Owns(branch.Conversation) {
+		receipt.RunID = string(branch.Conversation.RunID)
+	}
 	given, err := h.Runner.Context(ctx, branch.Conversation, branch.Messages[:at], receipt.Reply)
 	if err != nil {
 		return receipt, err
@@ -44,6 +48,9 @@ func (h Handlers) receiptPage(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	back := web.Paths(c).To("/dashboard", "c", id) + "#" + chatview.ArticleID(messageID)
-	return web.Render(c, fiber.StatusOK, receiptview.Page(web.Page(c, "Receipt"), receipt, back))
+	back, backTo := web.Paths(c).To("/dashboard", "c", id), "conversation"
+	if receipt.RunID != "" {
+		back, backTo = web.Paths(c).To(agentview.RunRoute(receipt.RunID)), "run"
+	}
+	return web.Render(c, fiber.StatusOK, receiptview.Page(web.Page(c, "Receipt"), receipt, back+"#"+chatview.ArticleID(messageID), backTo))
 }

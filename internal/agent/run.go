@@ -66,12 +66,16 @@ type Run struct {
 	FileBlob string `json:"file_blob"`
 	FileSize int64  `json:"file_size"`
 	State    State  `json:"state"`
+	// Needs is what its conversation needs of a person, such as an answer to a tool's request.
+	Needs chat.Need `json:"needs"`
 	// Reason says why it failed or was stopped.
 	Reason string `json:"reason"`
 	Trial  bool   `json:"trial"`
 	// Rows counts the data rows that it was given, and WholeRows those of the file, which in a trial can be more.
 	Rows      int `json:"rows"`
 	WholeRows int `json:"whole_rows"`
+	// SheetScales has, for each sheet that a trial cut short, the file's rows for each row that was taken.
+	SheetScales map[string]float64 `json:"sheet_scales"`
 	// WholeRunID is the run of the whole file that was started from this trial, if one was.
 	WholeRunID string `json:"whole_run_id"`
 	// Step is the one that is under way, under review, or halted, counting from 1. Once the run is done it is the last.
@@ -111,6 +115,8 @@ type Version struct {
 	Warnings []string `json:"warnings"`
 	Rows     int      `json:"rows"`
 	Verdict  Verdict  `json:"verdict"`
+	// FillScale is, in a trial, how many times as many rows the step would fill in the whole file.
+	FillScale float64 `json:"fill_scale"`
 	// Comment came with the verdict.
 	Comment   string    `json:"comment"`
 	CreatedAt time.Time `json:"created_at"`
@@ -134,6 +140,9 @@ func (r Run) Result() Version {
 	}
 	return Version{}
 }
+
+// Unchanged reports whether the steps that stand have changed nothing.
+func (r Run) Unchanged() bool { return r.Result().Blob == r.Versions[0].Blob }
 
 // Call is a change to the workbook within the step under way, as its journal keeps it.
 type Call struct {

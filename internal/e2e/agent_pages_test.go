@@ -146,6 +146,8 @@ func TestFromAWorkbookThroughAGateToTheDownload(t *testing.T) {
 		equal(t, "the formula of "+cell, formula, want)
 	}
 
+	tab.Follow(browser.CSS("[id$=-receipt]").Last())
+	tab.Follow(browser.Link("Back to the run"))
 	tab.Follow(browser.Link("Version 1"))
 	tab.WaitText("a mug")
 	look("a version")

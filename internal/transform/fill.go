@@ -101,6 +101,8 @@ func (f *fill) findInputs() error {
 		column, err := f.sheet.Column(name)
 		if err != nil {
 			return err
+		} else if err := f.sheet.CheckCalculated(column); err != nil {
+			return err
 		}
 		f.inputs[name] = column.ID
 	}
@@ -194,7 +196,7 @@ func (x *session) fill(ctx context.Context, arguments json.RawMessage, progress 
 	failed, err := newFiller(x, f, call.N, progress).run(ctx)
 	if err != nil {
 		return tools.Result{}, err
-	} else if err := f.write(); err != nil {
+	} else if err := x.apply(f); err != nil {
 		return tools.Result{}, err
 	}
 	call.Finished, call.Warning = true, f.warning(failed)
@@ -210,6 +212,14 @@ func (x *session) refill(ctx context.Context, call agent.Call) error {
 	} else if err := x.Store.Answers(ctx, x.run.ID, call.N, f.accept); err != nil {
 		return err
 	}
+	return x.apply(f)
+}
+
+// apply writes a finished fill, and counts its rows for a trial's estimate.
+func (x *session) apply(f *fill) error {
+	rows := float64(len(f.rows))
+	x.filled += rows
+	x.filledWhole += rows * max(1, x.run.SheetScales[f.sheet.Name()])
 	return f.write()
 }
 

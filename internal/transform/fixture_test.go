@@ -91,9 +91,11 @@ func (r *rig) script(request scripted.Request) scripted.Reply {
 			results = append(results, message.Text)
 		}
 	}
-	for line := range strings.Lines(request.Last()) {
+	for line := range strings.Lines(request.Messages[1].Text) {
 		if call, found := strings.CutPrefix(strings.TrimSpace(line), "call: "); call == "ramble" {
 			return scripted.Stream(scripted.Text("Well"), scripted.Finish("length"))
+		} else if call == "dither" {
+			return scripted.Stream(scripted.ToolCall("c", "read_range", "{}"), scripted.Finish("tool_calls"))
 		} else if found && results == nil {
 			name, arguments, _ := strings.Cut(call, " ")
 			steps = append(steps, scripted.Text("Aside. "), scripted.ToolCall(fmt.Sprint("c", len(steps)), name, arguments))

@@ -90,6 +90,9 @@ func TestStopAndResume(t *testing.T) {
 	ended := r.workOn(r.Service, 1)
 	r.untilFilled(60)
 	r.until("it stuck", func() bool { return r.standing() == "thinking on=tool needs=stuck" })
+	runs, _, err := r.Store.Runs(ctx, r.owner.ID, r.agent.ID, "")
+	r.ok(err)
+	r.same("what the list says that it needs", runs[0].Needs, "stuck")
 	r.same("the call's progress", r.whole().Messages[1].Calls()[0].State.Progress, "60 of 100 rows filled")
 	r.ok(r.Runner.Stop(ctx, operator, id))
 	r.ok(<-ended)
@@ -150,6 +153,20 @@ func TestShutdownKeepsTheBatchesUnderWay(t *testing.T) {
 	r.same("unfilled, and asked again", []any{r.unshouted(400), r.askedAgain()}, "[[] 0]")
 }
 
+func TestAStepWaitsForTheRateLimit(t *testing.T) {
+	r := newRig(t)
+	r.exec(`UPDATE limits SET requests_a_minute = 1`)
+	r.exec(`INSERT INTO request_counts VALUES ($1, now() + interval '1 hour', 0)`, r.owner.ID)
+	r.start(100, calls(shoutCall), calls(sortCall))
+	if snooze, snoozed := errors.AsType[*river.JobSnoozeError](<-r.workOn(r.Service, 1)); !snoozed || snooze.Duration < time.Minute {
+		t.Fatalf("the job was not put back until the limit lifts: %v", snooze)
+	}
+	r.same("while it waits", []any{r.standing(), r.run().Step, r.outcomes()}, "[waiting on=run needs= 2 [complete]]")
+	r.exec(`UPDATE request_counts SET ends_at = now()`)
+	r.finish(agent.Done)
+	r.same("unfilled, and asked again", []any{r.unshouted(100), r.askedAgain()}, "[[] 0]")
+}
+
 func TestOnlyACompleteReplyEndsAStep(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	r.start(2, calls("ramble"))
@@ -159,6 +176,9 @@ func TestOnlyACompleteReplyEndsAStep(t *testing.T) {
 	r.ok(r.Resume(ctx, r.owner, r.id))
 	r.ok(<-r.workOn(r.Service, maxAttempts+1))
 	r.holds("the reason after many crashes", r.run().Reason, "several times")
+
+	r.start(2, calls("dither"))
+	r.holds("the reason after many rounds", r.finish(agent.Failed).Reason, "16 rounds of tool calls. Resume lets it go on.")
 
 	// A reply that was complete when its version could not be stored is not paid for again.
 	r.start(2, calls(shoutCall))

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
+
 	"glassbox/db/chatdb"
 	"glassbox/internal/agent"
 	"glassbox/internal/chat"
@@ -109,7 +111,7 @@ func (shelf) Open(_ context.Context, _ string, ids []string) (open tools.Open) {
 }
 
 func TestEachStepHasTheAgentsKitAndItsOwn(t *testing.T) {
-	r := newRig(t, tools.Tool{Name: "sort_rows"})
+	r := newRig(t, tools.Tool{Name: "mail"})
 	r.box = r.box.WithLibrary(shelf{})
 	r.Service, r.agent.Tools = r.process(), "kb:maps"
 	r.start(1, agent.Step{Prompt: "First.", Tools: "others kb:lost"}, agent.Step{Prompt: "Second."})
@@ -123,7 +125,7 @@ func TestEachStepHasTheAgentsKitAndItsOwn(t *testing.T) {
 		}
 		offered = append(offered, slices.Sorted(slices.Values(names[slices.Index(names, fillName)+1:])))
 	}
-	r.same("the tools after the workbook's", offered, "[[other_sort_rows search_maps] [search_maps]]")
+	r.same("the tools after the workbook's", offered, "[[mail search_maps] [search_maps]]")
 }
 
 func TestARunIsNoChat(t *testing.T) {
@@ -210,6 +212,38 @@ func TestTrial(t *testing.T) {
 	r.same("the past runs", []any{len(runs), runs[0].ID == r.id, runs[1].Trial, more}, "[2 true true false]")
 }
 
+// twoSheets has 100 names, each with a formula that has no saved result, and 30 notes.
+func (r *rig) twoSheets() []byte {
+	file := excelize.NewFile()
+	_, err := file.NewSheet("Notes")
+	r.ok(errors.Join(err, file.SetSheetRow("Sheet1", "A1", &[]any{"Name", "Length"}), file.SetCellStr("Notes", "A1", "Name")))
+	for row := 2; row <= 101; row++ {
+		name := fmt.Sprint("A", row)
+		r.ok(errors.Join(file.SetCellStr("Sheet1", name, fmt.Sprint("n", row)), file.SetCellFormula("Sheet1", fmt.Sprint("B", row), "LEN("+name+")")))
+		if row <= 31 {
+			r.ok(file.SetCellStr("Notes", name, "A note"))
+		}
+	}
+	data, err := file.WriteToBuffer()
+	r.ok(err)
+	return data.Bytes()
+}
+
+func TestAnEstimateScalesEachFillByItsOwnSheet(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	r.priced(0)
+	r.upload(1, calls(shoutCall, `fill_column {"column":"Size","prompt":"Judge {{Length}}"}`), calls(shoutCall[:len(shoutCall)-1]+`,"sheet":"Notes"}`))
+	var err error
+	r.id, err = r.Upload(ctx, r.owner, r.agent.ID, "two.xlsx", r.twoSheets())
+	r.ok(err)
+	r.ok(r.Start(ctx, r.owner, r.id, true))
+	trial := r.finish(agent.Done)
+	r.holds("a fill from formulas with no result", trial.Versions[1].Note, "The result of the formula in Sheet1!B2 is unknown")
+	r.id, err = r.StartWhole(ctx, r.owner, trial.ID)
+	r.ok(err)
+	r.same("the estimate", trial.Estimate, r.finish(agent.Done).Spent.Cost)
+}
+
 func TestLimitsAndUpkeep(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	r.upload(1, agent.Step{Prompt: "Only look."})
@@ -228,4 +262,7 @@ func TestLimitsAndUpkeep(t *testing.T) {
 	r.exec(`UPDATE river_job SET state = 'completed', finalized_at = now() WHERE id = (SELECT min(id) FROM river_job)`)
 	r.ok(r.tidy(ctx))
 	r.same("runs and their jobs after upkeep", []int{r.count("runs"), r.count("river_job WHERE state = 'available'")}, "[6 5]")
+	r.exec(`UPDATE users SET disabled = true`)
+	r.ok(r.tidy(ctx))
+	r.same("a disabled account's stopped runs", r.count("runs WHERE state = 'stopped'"), 5)
 }

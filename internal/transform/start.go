@@ -91,9 +91,12 @@ func (s *Service) Start(ctx context.Context, viewer chat.Viewer, id string, tria
 		return err
 	}
 	var firstRows agent.Version
+	var scales map[string]float64
 	if trial {
 		err := s.With(ctx, run, 0, func(book *workbook.Workbook) (err error) {
-			firstRows, err = s.save(ctx, id, book.Head(agent.TrialRows))
+			head := book.Head(agent.TrialRows)
+			scales = sheetScales(book, head)
+			firstRows, err = s.save(ctx, id, head)
 			return err
 		})
 		if firstRows.Warnings = run.Versions[0].Warnings; err != nil {
@@ -105,10 +108,21 @@ func (s *Service) Start(ctx context.Context, viewer chat.Viewer, id string, tria
 		if err == nil && held.State != agent.Draft {
 			err = startedAs(held.Run, trial)
 		} else if err == nil && trial {
-			err = transformdb.MakeTrial(ctx, sql, id, firstRows)
+			err = transformdb.MakeTrial(ctx, sql, id, firstRows, scales)
 		}
 		return id, err
 	}))
+}
+
+// sheetScales is by sheet, since a workbook's other sheets say nothing of what a fill on one would cost.
+func sheetScales(whole, head *workbook.Workbook) map[string]float64 {
+	scales, sheets := map[string]float64{}, whole.Sheets()
+	for i, taken := range head.Sheets() {
+		if rows := sheets[i].DataRows(); rows > taken.DataRows() {
+			scales[taken.Name()] = float64(rows) / float64(taken.DataRows())
+		}
+	}
+	return scales
 }
 
 // StartWhole starts a run of a trial's whole file, with the agent as the trial had it, and returns its id.

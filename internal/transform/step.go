@@ -29,6 +29,8 @@ type session struct {
 	journal []agent.Call
 	// earlier are the calls from before the model's present turn, which it may try to make again.
 	earlier []agent.Call
+	// filled counts the rows of the journal's finished fills, and filledWhole those that they stand for in a trial.
+	filled, filledWhole float64
 	// abandon ends the present turn.
 	abandon context.CancelCauseFunc
 }
@@ -124,6 +126,7 @@ func (x *session) end(ctx context.Context, reply *chat.Message) (next transformd
 	}
 	version.Number, version.Step, version.Parent = len(x.run.Versions), x.run.Step, parent.Number
 	version.ReplyID, version.Note, version.Warnings = reply.ID, noteOf(reply), x.warnings()
+	version.FillScale = x.filledWhole / max(1, x.filled)
 	if reply.Sent != nil {
 		// These name the tools and knowledge bases that the step had to do without.
 		version.Warnings = append(version.Warnings, reply.Sent.Notes...)

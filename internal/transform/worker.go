@@ -55,13 +55,17 @@ func (j job) InsertOpts() river.InsertOpts {
 	return opts
 }
 
-// tidy prunes drafts, and gives a job to any working run that has none. A frozen worker that wakes
-// ends the job for whoever has taken it over, and nothing else would replace that one if it died.
+// tidy prunes drafts, stops the runs of disabled accounts, and gives a job to any other working run that has none.
+// A frozen worker that wakes ends the job for whoever has taken it over, and nothing else would replace that one if it died.
 func (s *Service) tidy(ctx context.Context) error {
 	working, err := s.Store.Working(ctx)
 	failures := []error{err, s.Store.PruneDrafts(ctx)}
 	for _, held := range working {
-		failures = append(failures, s.Queue.Ensure(ctx, jobOf(held)))
+		if held.OwnerDisabled {
+			failures = append(failures, s.Stop(ctx, chat.Viewer{ID: held.OwnerID}, held.ID))
+		} else {
+			failures = append(failures, s.Queue.Ensure(ctx, jobOf(held)))
+		}
 	}
 	return errors.Join(failures...)
 }
@@ -83,6 +87,8 @@ func (w *worker) Work(ctx context.Context, j *river.Job[job]) error {
 	switch {
 	case errors.Is(err, transformdb.ErrFenced), problem.Is(err, problem.NotFound):
 		return nil
+	case problem.Is(err, problem.RateLimited):
+		return river.JobSnooze(max(problem.From(err).RetryAfter, retryPause))
 	case w.passing(ctx, err):
 		// A restart or an outage uses up no attempt.
 		return river.JobSnooze(time.Second)
@@ -92,7 +98,8 @@ func (w *worker) Work(ctx context.Context, j *river.Job[job]) error {
 
 // passing reports whether an error says nothing about the run itself.
 func (s *Service) passing(ctx context.Context, err error) bool {
-	return err != nil && (ctx.Err() != nil || s.Runner.Draining()) || errors.Is(err, errInterrupted) || problem.Is(err, problem.Unavailable)
+	return err != nil && (ctx.Err() != nil || s.Runner.Draining()) || errors.Is(err, errInterrupted) ||
+		problem.Is(err, problem.Unavailable) || problem.Is(err, problem.RateLimited)
 }
 
 func (s *Service) work(ctx context.Context, j job, attempt int) error {

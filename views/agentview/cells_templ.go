@@ -299,7 +299,7 @@ func previews(s Standing, number int, nested bool) templ.Component {
 }
 
 // changes says in words what its colours say.
-func changes(c Changes, url func(page int) string) templ.Component {
+func changes(c Changes, control pageControl, url func(page int) string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -488,7 +488,7 @@ func changes(c Changes, url func(page int) string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = pager("Changes", c.Span, url).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pager("Changes", c.Span, control, url).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -85,16 +85,16 @@ func stateWord(state agent.State) (ui.Tone, string) {
 	return ui.Success, "Done"
 }
 
-// state is stateWord, knowing what the run's conversation needs.
-func (s Standing) state() (ui.Tone, string) {
-	switch c := s.Conversation; {
-	case s.Run.State != agent.Running:
-	case c.WaitingOn == chat.OnApproval:
+// stateOf is stateWord, unless a running step needs a person.
+func stateOf(run agent.Run) (ui.Tone, string) {
+	switch {
+	case run.State != agent.Running:
+	case run.Needs == chat.NeedsApproval:
 		return ui.Warning, "Needs approval"
-	case c.Needs == chat.NeedsUnstick:
+	case run.Needs == chat.NeedsUnstick:
 		return ui.Warning, "AI may be stuck"
 	}
-	return stateWord(s.Run.State)
+	return stateWord(run.State)
 }
 
 // sentence is spoken whenever it changes, so it holds nothing that changes often, and differs from one gate to the next.
@@ -108,7 +108,7 @@ func (s Standing) sentence() string {
 	case agent.Queued:
 		return step + " is queued."
 	case agent.Running:
-		if s.Conversation.Needs == chat.NeedsUnstick {
+		if run.Needs == chat.NeedsUnstick {
 			return step + " has made no progress for a while. You can cancel the run, and then resume it."
 		}
 		return step + " is under way."
@@ -126,7 +126,10 @@ func (s Standing) sentence() string {
 		done = "The trial is done"
 	}
 	if len(s.warnings()) > 0 {
-		return done + ", with " + ui.Count(len(s.warnings()), "warning") + "."
+		done += ", with " + ui.Count(len(s.warnings()), "warning")
+	}
+	if run.Unchanged() {
+		return done + ". It changed nothing in the workbook."
 	}
 	return done + "."
 }
@@ -159,7 +162,7 @@ func (s Standing) activity() string {
 	if s.Conversation.Busy() {
 		return chatview.StatusOf(s.Conversation).Words
 	}
-	return "No model is at work: the workbook is being loaded or saved, or the step waits to be taken up again"
+	return "No model is at work: the workbook is being loaded or saved, or the step waits for a restart or for your rate limit"
 }
 
 // gate names the version under review, if there is one.
@@ -184,7 +187,7 @@ func (s Standing) stepState(step int) (ui.Tone, string) {
 	case step < s.Run.Step:
 		return stateWord(agent.Done)
 	case step == s.Run.Step:
-		return s.state()
+		return stateOf(s.Run)
 	case s.Run.State == agent.Rejected:
 		return ui.Info, "Not run"
 	}

@@ -32,6 +32,13 @@ type Scope struct {
 // decides reports whether the viewer can answer a tool's request.
 func (s Scope) decides() bool { return !s.Watching || s.Run != "" }
 
+func (s Scope) noun() string {
+	if s.Run != "" {
+		return "run"
+	}
+	return "conversation"
+}
+
 func (s Scope) decisionURL(permissionID, decision string) string {
 	if s.Run != "" {
 		return s.Paths.To("/runs/"+s.Run+"/permissions/"+permissionID, "decision", decision)

@@ -485,7 +485,7 @@ func approval(scope Scope, id string, call *chat.ToolCall) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = decide(scope, id, call, "conversation", "Allow for this conversation", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = decide(scope, id, call, "conversation", "Allow for this "+scope.noun(), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

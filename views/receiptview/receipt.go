@@ -24,6 +24,8 @@ type Receipt struct {
 	Paths paths.Paths
 	Reply *chat.Message
 	Cited chatview.Cited
+	// RunID is set if the reply is a step of one of the viewer's own runs.
+	RunID string
 	// Requests are its ledger rows, oldest first.
 	Requests []ledger.Row
 	Context  []llm.Message

@@ -75,7 +75,7 @@ func (s *Sheet) values(c Column) ([]Value, error) {
 		found := r.cell(c.ID)
 		switch {
 		case found.stale:
-			return nil, invalid("The result of the formula in %s is unknown until a spreadsheet program calculates it, so %s cannot be compared. Use the columns that it is made from.",
+			return nil, invalid("The result of the formula in %s is unknown until a spreadsheet program calculates it, so %s cannot be read. Use the columns that it is made from.",
 				s.address(r.number, c.Number()), quote(c.Label()))
 		case found.kind == kindNumber:
 			values = append(values, Value{kindNumber, found.value})
@@ -84,6 +84,15 @@ func (s *Sheet) values(c Column) ([]Value, error) {
 		}
 	}
 	return values, nil
+}
+
+// CheckCalculated refuses a column that has a formula whose result is unknown.
+func (s *Sheet) CheckCalculated(c Column) error {
+	if s.tally.stale == 0 {
+		return nil
+	}
+	_, err := s.values(c)
+	return err
 }
 
 // newKeyer settles how a column's text is read, or says which value leaves that in doubt.
