@@ -17,6 +17,8 @@ var (
 	statusLine  = browser.CSS("#status")
 )
 
+const atBottom = `transcript.scrollTop > 0 && transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 2`
+
 const richAnswer = "## Plan\n\nUse a **map**, as in `seen`:\n\n```go\nfunc unique(xs []int) map[int]bool {\n\tseen := map[int]bool{} // one pass\n\treturn seen\n}\n```\n\n" +
 	"| Approach | Cost |\n|---|--:|\n| Sort | n log n |\n| Map | n |\n\n- Simple\n- Fast\n\nThat is all."
 
@@ -219,11 +221,10 @@ func TestTextStaysText(t *testing.T) {
 func TestViewFollowsOnlyAReaderAtTheBottom(t *testing.T) {
 	t.Parallel()
 	next := make(chan struct{})
-	page := strings.Repeat("A paragraph.\n\n", 40)
+	page, code := strings.Repeat("A paragraph.\n\n", 40), strings.Repeat("x := 1 < 2\n\n\ty++\n", 60)+"return"
 	server := program.Serve(t, app.Always(scripted.Stream(scripted.Text(page+"one\n\n"), scripted.Wait(next),
-		scripted.Text(page+"two\n\n"), scripted.Wait(next), scripted.Text(page+"three"))))
+		scripted.Text(page+"two\n\n```go\n"+code[:len(code)/2]), scripted.Wait(next), scripted.Text(code[len(code)/2:]+"\n```\n\nthree"))))
 	tab := signIn(t, server, server.AddUser("member"))
-	const atBottom = `transcript.scrollTop > 0 && transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 2`
 	say(tab, "Go")
 	tab.WaitTextIn(lastArticle, "one")
 	tab.WaitUntil(atBottom)
@@ -240,6 +241,14 @@ func TestViewFollowsOnlyAReaderAtTheBottom(t *testing.T) {
 	tab.WaitUntil(atBottom)
 	tab.Press("Alt+Shift+M")
 	tab.WaitFocus(messageBox)
+
+	// So long a reply is held in groups of blocks and of lines, which must not show.
+	waitIdle(tab, 2)
+	equal(t, "different gaps between paragraphs", browser.Eval[int](tab, `new Set([...document.querySelectorAll(".answer p")].slice(0, 80)
+		.map((p) => p.getBoundingClientRect().top).flatMap((top, i, tops) => i ? [Math.round(10 * (top - tops[i - 1]))] : [])).size`), 1)
+	block := browser.CSS(".answer pre > code")
+	equal(t, "the code's height in lines", browser.EvalOn[int](tab, block, `Math.round(this.offsetHeight / parseFloat(getComputedStyle(this).lineHeight))`), 181)
+	equal(t, "the code, selected", browser.EvalOn[string](tab, block, `(getSelection().selectAllChildren(this), String(getSelection()).trim())`), code)
 }
 
 func TestChatWithoutJavaScript(t *testing.T) {

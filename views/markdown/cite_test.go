@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
+
+	"golang.org/x/net/html"
 )
 
 func threeSources(number int) (Source, bool) {
@@ -59,19 +62,17 @@ func TestCitations(t *testing.T) {
 
 // streamCiting returns what the page shows before Finish, having checked it at each step and at the end.
 func streamCiting(t *testing.T, r *Renderer, source string, next func() int) (drafted string) {
-	s, dom := r.Stream(container), newPage(t, "")
-	s.Cite(threeSources)
-	for done := 0; done < len(source); {
-		end := min(len(source), done+next())
-		dom.apply(s.Write(source[done:end]))
-		dom.mustEqual(s.HTML(), fmt.Sprintf("HTML after %q", source[:end]))
-		done = end
-	}
-	drafted = s.HTML()
-	dom.apply(s.Finish())
-	whole, _ := r.RenderCited(container, source, threeSources)
-	dom.mustEqual(whole, fmt.Sprintf("Render of %q", source))
+	drafted, _ = checkCitingStream(t, r, source, threeSources, next)
 	return drafted
+}
+
+// mustBeCitation allows only what threeSources gave for the number that the link shows.
+func (p page) mustBeCitation(n *html.Node) {
+	number, _ := strconv.Atoi(strings.Trim(textOf(n), "[]"))
+	source, retrieved := threeSources(number)
+	if !retrieved || number < 1 || len(n.Attr) != 4 || attribute(n, "href") != source.URL || attribute(n, "title") != source.Name {
+		p.t.Fatalf("false citation %v in %s", n.Attr, p)
+	}
 }
 
 func TestCitationsAreLinksWhileTheyStream(t *testing.T) {

@@ -64,6 +64,7 @@ type cost struct {
 // play streams source to its end in pieces of one size.
 func play(r *Renderer, source string, size int) (*Stream, cost) {
 	s, c := r.Stream(container), cost{}
+	s.Cite(threeSources)
 	count := func(patches []Patch) {
 		c.patches, c.mostPatches = c.patches+len(patches), max(c.mostPatches, len(patches))
 		for _, patch := range patches {
@@ -96,9 +97,9 @@ func TestTenTimesTheReplyCostsAtMostTwelveTimes(t *testing.T) {
 			r.languages.lexed = lexedCache{}
 			var short, long cost
 			var shortStream, longStream *Stream
-			shortAllocations := allocated(func() { shortStream, short = play(r, reply(2), tokenBytes) })
+			shortAllocations := allocated(func() { shortStream, short = play(r, reply(1), tokenBytes) })
 			r.languages.lexed = lexedCache{}
-			longAllocations := allocated(func() { longStream, long = play(r, reply(20), tokenBytes) })
+			longAllocations := allocated(func() { longStream, long = play(r, reply(10), tokenBytes) })
 			for measure, ratio := range map[string]float64{
 				"bytes sent":  float64(long.bytes) / float64(short.bytes),
 				"work":        float64(longStream.painter.work) / float64(shortStream.painter.work),

@@ -1,9 +1,9 @@
 package markdown
 
 import (
-	"fmt"
 	"net/url"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +15,12 @@ import (
 )
 
 const container = "m"
+
+// These tests make much garbage and keep little, so collecting less often saves time.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(1000)
+	m.Run()
+}
 
 // newPatient returns a Renderer whose highlighting no busy machine can time out.
 func newPatient() *Renderer {
@@ -58,7 +64,6 @@ func attribute(n *html.Node, key string) string {
 }
 
 func (p page) apply(patches []Patch) {
-	p.t.Helper()
 	for _, patch := range patches {
 		target := p.byID(patch.Target)
 		nodes := parseIn(p.t, atom.Template, patch.HTML)
@@ -79,7 +84,6 @@ func (p page) apply(patches []Patch) {
 }
 
 func (p page) byID(id string) *html.Node {
-	p.t.Helper()
 	if id == container {
 		return p.root
 	}
@@ -119,24 +123,29 @@ func (p page) String() string {
 	return out.String()
 }
 
-func (p page) mustEqual(inner, what string) {
-	p.t.Helper()
-	if got, want := p.String(), newPage(p.t, inner).String(); got != want {
-		p.t.Fatalf("the DOM differs from %s\n got %s\nwant %s", what, got, want)
+// respelt writes HTML as html.Render does, which spares parsing most of it.
+var respelt = strings.NewReplacer("<br>", "<br/>", "&quot;", "&#34;", "'", "&#39;")
+
+func (p page) mustEqual(inner, what, source string) {
+	got := p.String()
+	if got == `<div id="`+container+`">`+respelt.Replace(inner)+"</div>" {
+		return
+	}
+	if want := newPage(p.t, inner).String(); got != want {
+		p.t.Fatalf("the DOM differs from %s %q\n got %s\nwant %s", what, source, got, want)
 	}
 }
 
 var (
 	allowedTag = regexp.MustCompile(`^(div|p|span|br|hr|h[3-6]|blockquote|ul|ol|li|pre|code|button|table|thead|tbody|tr|th|td|a|em|strong|del|tex-math)$`)
 
-	allowedAttribute = regexp.MustCompile(`^(id=m-md(-\d+)*(-t)?|start=\d+|tabindex=0|scope=col|align=(left|right|center)|` +
-		`class=(code|code-header|code-language|code-copy|table-scroll|task|plain|display|k|kt|c|s|m|nf|gi|gd)|` +
+	allowedAttribute = regexp.MustCompile(`^(id=m-md(-\d+)*(-t|-g\d+)?|start=\d+|tabindex=0|scope=col|align=(left|right|center)|` +
+		`class=(blocks|lines|cite-missing|code|code-header|code-language|code-copy|table-scroll|task|plain|display|k|kt|c|s|m|nf|gi|gd)|` +
 		`data-language=[a-z-]+|data-copy=code|type=button|role=(img|group)|aria-label=(Table|Done|Not done))$`)
 )
 
 // mustBeSafe allows only the package's own tags and attributes, and links that leave the site.
 func (p page) mustBeSafe() {
-	p.t.Helper()
 	ids := map[string]bool{"": false}
 	for n := range p.root.Descendants() {
 		if n.Type == html.TextNode {
@@ -162,6 +171,10 @@ func (p page) mustBeSafe() {
 func (p page) mustBeSafeLink(n *html.Node) {
 	p.t.Helper()
 	href := attribute(n, "href")
+	if attribute(n, "class") == "cite" {
+		p.mustBeCitation(n)
+		return
+	}
 	u, err := url.Parse(href)
 	if err != nil || strings.ContainsAny(href, "\\ \t\n") ||
 		u.Scheme != "mailto" && (u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme)) ||
@@ -174,28 +187,35 @@ func (p page) mustBeSafeLink(n *html.Node) {
 // safe and equal HTML, and at the end it must equal Render. It returns Finish's patches.
 func checkStream(t testing.TB, r *Renderer, source string, next func() int) []Patch {
 	t.Helper()
+	_, last := checkCitingStream(t, r, source, nil, next)
+	return last
+}
+
+// checkCitingStream is checkStream with sources. It also returns the HTML before Finish.
+func checkCitingStream(t testing.TB, r *Renderer, source string, sources Sources, next func() int) (before string, last []Patch) {
+	t.Helper()
 	s, dom := r.Stream(container), newPage(t, "")
-	before := ""
+	s.Cite(sources)
 	for done := 0; done < len(source); {
 		end := min(len(source), done+next())
 		patches := s.Write(source[done:end])
 		done = end
 		if now := s.HTML(); len(patches) > 0 || now != before {
 			dom.apply(patches)
-			dom.mustEqual(now, fmt.Sprintf("HTML after %q", source[:done]))
+			dom.mustEqual(now, "HTML after", source[:done])
 			dom.mustBeSafe()
 			before = now
 		}
 	}
-	last := s.Finish()
+	last = s.Finish()
 	dom.apply(last)
-	want := r.Render(container, source)
-	dom.mustEqual(want, fmt.Sprintf("Render of %q", source))
+	want, _ := r.RenderCited(container, source, sources)
+	dom.mustEqual(want, "Render of", source)
 	dom.mustBeSafe()
 	if got := s.HTML(); got != want {
 		t.Fatalf("HTML after Finish of %q\n got %s\nwant %s", source, got, want)
 	}
-	return last
+	return before, last
 }
 
 func every(size int) func() int { return func() int { return size } }

@@ -20,6 +20,7 @@ type draft struct {
 	settled int    // how much of the text has its HTML in the body or in pending
 	pending []byte // settled HTML that is still in the tail
 	tail    string // pending, and the HTML of the unsettled text
+	lines   int    // how many line ends have joined the body
 	opener  []byte // the line of code that opened a comment or string that is still open
 }
 
@@ -34,6 +35,7 @@ func (p *painter) redraft(n *node) (flushed []byte) {
 	}
 	if len(d.pending) > maxPendingBytes {
 		flushed, d.pending = d.pending, nil
+		d.lines += bytes.Count(flushed, []byte("\n"))
 	}
 	d.tail = string(d.pending) + string(unsettled)
 	return flushed

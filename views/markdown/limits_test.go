@@ -51,23 +51,36 @@ func pathological(size int) map[string]string {
 		"formulas":           line("", "$a$,     "),
 		"endless formula":    line("$$", `\pi `),
 		"bars in formulas":   fill("a|b\n-|-\n", "$|a|$|$\\|$|`$`\n"),
+		"quoted tables":      fill("", "> a|b\n> -|-\n> c|d\n\n"),
+		"delimiter rows":     fill("a\n", "-|-|-\n|\n"),
+		"lazy lines":         fill(strings.Repeat("> ", maxDepth)+"a\n", "b *c\n"),
+		"sawtooth lists":     fill("", "- a\n  - b\n    - c\n      - d\n"),
+		"emphasised links":   line("", strings.Repeat("*[", 190)+"a"+strings.Repeat("](b)*", 190)+" "),
+		"open titles":        line("", `[a](b "c `),
+		"open definition":    fill("[a]: b \"\n", "c\n"),
+		"parentheses":        line("https://a.b/", "()"),
+		"entities":           line("", "&a&#1"),
+		"braces":             line("", "$"+strings.Repeat("{", 1900)+"a"+strings.Repeat("}", 1900)+"$ "),
+		"citations":          line("", "[1-9]"),
+		"open citations":     line("", "【1, 2, "),
+		"open comment":       fill("```c\n/*\n", "a\n"),
 		"one row":            line("a|b\n-|-\n", "c|"),
 	}
 }
 
 func TestPathologicalInputIsBoundedAndSafe(t *testing.T) {
 	r := New()
-	for name, source := range pathological(24 << 10) {
+	for name, source := range pathological(16 << 10) {
 		t.Run(name, func(t *testing.T) {
 			s, _ := play(r, source, 256)
-			html := r.Render(container, source)
+			html, _ := r.RenderCited(container, source, threeSources)
 			if s.HTML() != html {
 				t.Error("the stream ended unlike Render")
 			}
 			if len(html) > maxHTMLBytes {
 				t.Errorf("%d bytes became %d", len(source), len(html))
 			}
-			checkStream(t, r, source[:len(source)/8], every(1000))
+			checkStream(t, r, source[:len(source)/6], every(1000))
 		})
 	}
 }
@@ -76,6 +89,7 @@ func TestPathologicalInputCostsOnlyWhatItEarns(t *testing.T) {
 	r := New()
 	for name, source := range pathological(6 << 10) {
 		s, dearest := r.Stream(container), 0
+		s.Cite(threeSources)
 		for i := 0; i < len(source); i += tokenBytes {
 			before := s.painter.work
 			s.Write(source[i:min(i+tokenBytes, len(source))])

@@ -31,6 +31,7 @@ type node struct {
 	kind kind
 	shell
 	children []*node
+	isRoot   bool
 
 	// text is the source of a node that is not a container, and body its HTML.
 	text     []byte
@@ -44,7 +45,7 @@ type node struct {
 	place
 }
 
-func newRoot() *node { return &node{shell: shell{tag: "div"}} }
+func newRoot() *node { return &node{shell: shell{tag: "div"}, isRoot: true} }
 
 func rootID(containerID string) string { return containerID + "-md" }
 
@@ -71,14 +72,27 @@ func (n *node) write(out *strings.Builder, escapedID string) {
 	if n.kind == kindRule {
 		return
 	}
-	for i, child := range n.children {
-		child.write(out, childID(escapedID, i))
-	}
-	out.Write(n.body)
+	n.grouping().write(out, escapedID, 0, len(n.children), func(i int) { n.children[i].write(out, childID(escapedID, i)) })
+	var tail string
 	if n.draft != nil {
-		out.WriteString(tailHTML(escapedID, n.draft.tail))
+		tail = tailHTML(escapedID, n.draft.tail)
+	}
+	if n.kind == kindCode {
+		lines := codeLines(n.body, tail)
+		lineGroups.write(out, escapedID, 0, len(lines), func(i int) { out.WriteString(lines[i]) })
+	} else {
+		out.Write(n.body)
+		out.WriteString(tail)
 	}
 	writeAll(out, n.trail, "</", n.tag, ">")
+}
+
+// grouping is that of n's children. Items and rows must be their list's and table's own.
+func (n *node) grouping() grouping {
+	if n.isRoot {
+		return blockGroups
+	}
+	return ungrouped
 }
 
 func tailHTML(escapedID, tail string) string {

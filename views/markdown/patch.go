@@ -62,22 +62,25 @@ func (p *patcher) document(containerID string, shown, fresh *node) {
 }
 
 func (p *patcher) children(id string, shown, fresh *node) {
-	var added strings.Builder
+	var added []string
+	groups, had := shown.grouping(), len(shown.children)
 	for i, child := range fresh.children {
 		if i += fresh.kept; i < len(shown.children) {
 			shown.children[i] = p.update(childID(id, i), shown.children[i], child)
 			continue
 		}
 		p.paint(child)
-		child.write(&added, html.EscapeString(childID(id, i)))
+		added = append(added, child.html(childID(id, i)))
 		shown.children = append(shown.children, child)
 	}
-	if added.Len() > 0 {
-		p.add(Append, id, added.String())
-	}
+	p.extend(groups, id, had, "", added)
 	count := fresh.kept + len(fresh.children)
-	for i := count; i < len(shown.children); i++ {
-		p.add(Remove, childID(id, i), "")
+	for i := len(shown.children) - 1; i >= count; i-- {
+		if groups.opens(i) {
+			p.add(Remove, groups.holder(id, i), "")
+		} else {
+			p.add(Remove, childID(id, i), "")
+		}
 	}
 	shown.children = shown.children[:count]
 }
@@ -124,26 +127,33 @@ func (p *patcher) leaf(id string, shown, fresh *node, sameShell bool) *node {
 	case sameShell && shown.draft == nil && fresh.draft == nil && bytes.Equal(shown.body, fresh.body):
 	case sameShell && shown.draft != nil && fresh.draft == nil &&
 		len(shown.body) > maxResentBytes && bytes.HasPrefix(fresh.body, shown.body):
-		p.add(Remove, tailID(id), "")
-		if rest := fresh.body[len(shown.body):]; len(rest) > 0 {
-			p.add(Append, id, string(rest))
-		}
+		p.flush(id, shown, shown.draft.lines, fresh.body[len(shown.body):], "")
 	default:
 		p.add(Replace, id, fresh.html(id))
 	}
 	return fresh
 }
 
+// flush puts body and tail in the place of a draft's tail, which follows so many whole lines.
+func (p *patcher) flush(id string, n *node, lines int, body []byte, tail string) {
+	p.add(Remove, tailID(id), "")
+	if n.kind != kindCode {
+		p.extend(ungrouped, id, 1, string(body)+tail, nil)
+		return
+	}
+	more := codeLines(body, tail)
+	p.extend(lineGroups, id, lines+1, more[0], more[1:])
+}
+
 // tail shows the new text of a draft.
 func (p *patcher) tail(id string, n *node) {
-	old := n.draft.tail
+	old, lines := n.draft.tail, n.draft.lines
 	flushed := p.redraft(n)
 	tail := n.draft.tail
 	switch {
 	case len(flushed) > 0:
 		n.body = append(n.body, flushed...)
-		p.add(Remove, tailID(id), "")
-		p.add(Append, id, string(flushed)+tailHTML(html.EscapeString(id), tail))
+		p.flush(id, n, lines, flushed, tailHTML(html.EscapeString(id), tail))
 	case tail == old:
 	case strings.HasPrefix(tail, old):
 		p.add(Append, tailID(id), tail[len(old):])

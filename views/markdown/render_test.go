@@ -96,7 +96,7 @@ func TestTheIDIsEscaped(t *testing.T) {
 	for _, piece := range []string{"a", " *b", " c", "\n\nd", strings.Repeat(" e", maxPendingBytes)} {
 		dom.apply(s.Write(piece))
 	}
-	dom.mustEqual(`<div id='`+id+`'>`+s.HTML()+`</div>`, "HTML")
+	dom.mustEqual(`<div id='`+id+`'>`+s.HTML()+`</div>`, "HTML", "a")
 }
 
 func TestARendererServesManyGoroutines(t *testing.T) {

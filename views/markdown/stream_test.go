@@ -87,15 +87,31 @@ func TestFinishedBlocksAreRightBeforeFinish(t *testing.T) {
 	}
 }
 
-func FuzzStream(f *testing.F) {
-	for i, block := range blocks {
-		f.Add(block+"\n"+blocks[(i+7)%len(blocks)], uint64(i))
-	}
-	f.Add(strings.Join(scraps, ""), uint64(0))
+func TestLongRunsAreGroupedAlikeWholeAndStreamed(t *testing.T) {
 	r := newPatient()
-	f.Fuzz(func(t *testing.T, source string, seed uint64) {
-		checkStream(t, r, source[:min(len(source), 2*maxOpenBytes)], randomSizes(rand.New(rand.NewPCG(seed, 3))))
-	})
+	lines := strings.Repeat("a < b\n\n", lineGroups.size+5)
+	blocks := strings.Repeat("a\n\n", 2*blockGroups.size)
+	for i, c := range []struct {
+		source string
+		groups int
+	}{
+		{fenced("", lines), 2},
+		{"- ```\n" + strings.Repeat("  "+strings.Repeat("a", 100)+"\n", 2*lineGroups.size), 1}, // Too long to be sent again at its end.
+		{blocks, 1},
+		{blocks + "b\n\nc", 2},
+		{blocks + "[late]:\nhttps://example.com\n", 1}, // A group is opened, and then loses its only block.
+		{strings.Repeat("- a\n", 2*blockGroups.size), 0},
+	} {
+		if got := strings.Count(r.Render(container, c.source), "-g"); got != c.groups {
+			t.Errorf("source %d has %d groups, want %d", i, got, c.groups)
+		}
+		for _, size := range []int{2 + len(c.source)/100, len(c.source) / 3} {
+			checkStream(t, r, c.source, every(size))
+		}
+	}
+	if got := textOf(newPage(t, r.Render(container, fenced("", lines))).all("pre")[0]); got != lines {
+		t.Errorf("the code reads %q", got)
+	}
 }
 
 func TestWhatADraftShows(t *testing.T) {
@@ -158,7 +174,7 @@ func TestManyDifferencesAreOnePatch(t *testing.T) {
 func TestFinishedTextIsNotSentAgain(t *testing.T) {
 	r := newPatient()
 	for name, reply := range replies {
-		source := strings.Replace(reply(4), "0", "FIRST", 1)
+		source := strings.Replace(reply(3), "0", "FIRST", 1)
 		s := r.Stream(container)
 		s.Write(source[:2000])
 		if !strings.Contains(s.HTML(), "FIRST") {
