@@ -111,12 +111,15 @@ func TestWorkspaceFromSetUpToDeletion(t *testing.T) {
 	announced := browser.CSS("#announce-status")
 	tab.WaitTextIn(announced, "to run? Alt+Shift+L")
 	tab.WaitTextIn(toolsSummary, "1 on")
+	toRequest := browser.Button("Review tool request")
+	tab.WaitFor(toRequest)
 
 	other := signIn(t, server, email)
 	other.Open("/dashboard")
 	other.WaitTextIn(browser.CSS("#count-approval"), "1")
 	other.Open(tab.Path())
 	other.WaitTextIn(announced, "to run? Alt+Shift+L")
+	other.WaitFor(toRequest)
 	other.CheckAccessibility("workspace-approval")
 	other.Press("Alt+Shift+L", "Tab")
 	other.WaitFocus(browser.Button("Allow once"))
@@ -124,6 +127,7 @@ func TestWorkspaceFromSetUpToDeletion(t *testing.T) {
 	other.WaitFocus(messageBox)
 	tab.WaitTextIn(lastArticle, "The tool said: desk: ping")
 	waitIdle(tab, 6)
+	tab.WaitCount(toRequest, 0)
 
 	tab.Click(toolsSummary)
 	tab.Select(browser.Field("Desk"), "This conversation")
@@ -140,6 +144,7 @@ func TestWorkspaceFromSetUpToDeletion(t *testing.T) {
 	waitIdle(tab, 8)
 	tab.Click(browser.Link("Open Plan"))
 	tab.WaitTextIn(browser.CSS("#panel"), "Go by sea.")
+	tab.WaitUntil(atBottom) // The panel makes the text wrap, and the view moves only in the next frame.
 	tab.Click(browser.Button("Previous version").In(browser.CSS("#messages")))
 	tab.WaitTextIn(browser.CSS("#panel"), "Go by rail.")
 

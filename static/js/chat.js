@@ -5,7 +5,7 @@ import { enableCopy } from "./copy.js";
 import { honourFormActions, keepFocus, need, onClick, onHtmx } from "./dom.js";
 import { follow } from "./follow.js";
 import { narrator } from "./narrate.js";
-import { definePatches } from "./patch.js";
+import { definePatches, onNews } from "./patch.js";
 
 // The toolbox holds unsent picks, so it is replaced only by one with news.
 definePatches((old, fresh) => old.id === "toolbox" && old.getAttribute("data-state") === fresh.firstElementChild?.getAttribute("data-state"));
@@ -40,7 +40,11 @@ function followChoice() {
   }
 }
 
-onHtmx("sseMessage", () => {
+const offerRequest = () => (need("#to-approval", HTMLElement).hidden = !document.querySelector(".approval button"));
+offerRequest();
+
+onNews(() => {
+  offerRequest();
   followChoice();
   const now = need("#panel", HTMLElement).hidden ? "" : turnState();
   if (now && now !== panelAt) import("./panel.js").then(({ refreshPanel }) => refreshPanel());

@@ -7,7 +7,7 @@ import { defineConnection, hold } from "./connection.js";
 import { enableCopy } from "./copy.js";
 import { honourFormActions, keepFocus, need, onClick, onHtmx, storage } from "./dom.js";
 import { follow } from "./follow.js";
-import { definePatches } from "./patch.js";
+import { definePatches, onNews } from "./patch.js";
 
 definePatches((target, content) => {
   if (target.id === "rows") notice(need("#counts", HTMLElement), content);
@@ -74,7 +74,7 @@ const handler = () => document.querySelector("#pane-head [data-handler]")?.textC
 const lastAsked = () => [...document.querySelectorAll("article[data-role=user]")].at(-1);
 let [handledBy, asked] = [handler(), lastAsked()?.id];
 
-onHtmx("sseMessage", () => {
+onNews(() => {
   settlePending();
   if (handledBy && handler() && handler() !== handledBy) announce(`${handler()}.`);
   // Only an operator who has taken over needs to hear the other side.

@@ -6,10 +6,10 @@ import { choice, enableAccount, replaceKey } from "./direct-account.js";
 import { holdsKey } from "./direct-keys.js";
 import { ask, rejectsKey } from "./direct-provider.js";
 import { post, Refusal, Relay } from "./direct-relay.js";
-import { keepFocus, need, onHtmx, sends } from "./dom.js";
+import { keepFocus, need, sends } from "./dom.js";
 import { follow } from "./follow.js";
 import { narrator } from "./narrate.js";
-import { definePatches } from "./patch.js";
+import { definePatches, onNews } from "./patch.js";
 
 /** @typedef {{ conversation: string, reply: string, batches?: string, messages: object[] }} Errand */
 
@@ -149,7 +149,7 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.isComposing && !document.querySelector(":popover-open")) document.getElementById("stop")?.click();
 });
 
-onHtmx("sseMessage", () => {
+onNews(() => {
   narrate();
   const title = `${need("h1", HTMLElement).textContent} · ${document.body.dataset.product}`;
   if (document.title !== title) document.title = title;

@@ -1,4 +1,5 @@
 // The swap styles that the server's patches use. Each patch is a <template>.
+import { onHtmx } from "./dom.js";
 
 export const morphing = {
   callbacks: {
@@ -47,10 +48,27 @@ const swaps = {
   tail: (target, content) => replaceTail(target, [...content.children]),
 };
 
+let changes = 0;
+
+/**
+ * Calls back after each event that brought more than a reply's text.
+ * @param {() => void} listener
+ */
+export function onNews(listener) {
+  let seen = -1;
+  onHtmx("sseMessage", () => {
+    if (seen !== changes) listener();
+    seen = changes;
+  });
+}
+
 /** @param {(target: Element, content: DocumentFragment) => boolean} [intercept] says whether it has done a swap itself */
 export function definePatches(intercept) {
   htmx.defineExtension("patch", {
     isInlineSwap: (/** @type {string} */ style) => style in swaps,
+    // Given a string, htmx would parse a whole document for each event.
+    transformResponse: (/** @type {string} */ innerHTML, /** @type {unknown} */ xhr) =>
+      xhr ? innerHTML : Object.assign(document.createElement("template"), { innerHTML }).content,
     /**
      * @param {string} style
      * @param {Node} target
@@ -61,6 +79,7 @@ export function definePatches(intercept) {
       if (!swap) return false;
       const element = /** @type {Element} */ (target);
       const { content } = /** @type {HTMLTemplateElement} */ (fragment.firstChild);
+      if (!element.closest(".markdown")) changes++;
       if (!intercept?.(element, content)) swap(element, content);
       return true;
     },

@@ -4,7 +4,7 @@ import { enableCopy } from "./copy.js";
 import { honourFormActions, keepFocus, need, onClick, onHtmx, refusal } from "./dom.js";
 import { follow } from "./follow.js";
 import { narrator } from "./narrate.js";
-import { definePatches } from "./patch.js";
+import { definePatches, onNews } from "./patch.js";
 
 // A gate holds an unsent comment, so it is replaced only once it has been passed.
 definePatches((old, fresh) => Boolean(old.getAttribute("data-gate")) && old.getAttribute("data-gate") === fresh.firstElementChild?.getAttribute("data-gate"));
@@ -14,7 +14,7 @@ honourFormActions();
 
 const transcript = need("#transcript", HTMLElement);
 const toEnd = follow(transcript);
-onHtmx("sseMessage", narrator(transcript));
+onNews(narrator(transcript));
 onClick("#earlier", async () => (await import("./earlier.js")).loadEarlier());
 
 // A request's arguments take the focus, not its buttons, so that a stray Enter allows nothing.

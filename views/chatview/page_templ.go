@@ -430,7 +430,7 @@ func composer(p ui.Page, c Chat) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, " Latest reply</button> <button id=\"to-approval\" type=\"button\" class=\"btn btn-small\">Review tool request</button></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, " Latest reply</button> <button id=\"to-approval\" hidden type=\"button\" class=\"btn btn-small\">Review tool request</button></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
