@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .PHONY: help run demo build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
-.PHONY: chaos chaos-mutants first-schema dist test-dist up logs down
+.PHONY: fuzz chaos chaos-mutants first-schema dist test-dist up logs down
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_DIR := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)
@@ -83,6 +83,15 @@ bench: build ## Measure Glassbox beside a bare reverse proxy; takes ARGS
 
 first-schema: test-tools ## Remake the first schema's dump; only while that schema is unreleased
 	GLASSBOX_TEST_WRITE_DUMP=1 go test -count=1 -run '^TestAnInstanceAtWorkIsBackedUp' ./internal/e2e
+
+FUZZTIME ?= 30s
+FUZZ_FOLDERS ?= ./internal ./views
+
+fuzz: ## Fuzz each parser for FUZZTIME; an input that fails is saved under testdata, where make test runs it
+	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' $(FUZZ_FOLDERS) | while IFS=': ' read -r file _ name; do \
+		echo "$$name in $${file%/*}"; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(ARGS) "$${file%/*}" || exit 1; \
+	done
 
 vet: ## Run go vet
 	go vet -tags chaos,dist,peers ./...

@@ -166,6 +166,9 @@ func TestThoughtsGoBackUnchangedAndInPlace(t *testing.T) {
 	}
 }
 
+// withoutEnds also spoils escapes, with which a name could be spelt.
+var withoutEnds = strings.NewReplacer("message_stop", "ping", "stop_reason", "other", `\u00`, `\u01`)
+
 func FuzzStream(f *testing.F) {
 	for _, c := range streams {
 		f.Add(c.body)
@@ -183,6 +186,15 @@ func FuzzStream(f *testing.F) {
 		}
 		if u := got.Usage; u != nil && min(u.Input, u.Output, u.CacheRead, u.CacheWrite) < 0 {
 			t.Errorf("negative usage: %+v", *u)
+		}
+		for _, call := range got.ToolCalls {
+			if !got.complete() || call.Name == "" || !json.Valid(call.Arguments) || !utf8.ValidString(call.ID+" "+call.Name+" "+string(call.Arguments)) {
+				t.Errorf("a call that cannot be run or stored: %q in %s", call.ID, got)
+			}
+		}
+		// The comment makes it a stream, since a whole document is its own end.
+		if endless := play(strings.NewReader(":\n" + withoutEnds.Replace(body))); endless.complete() {
+			t.Errorf("a stream with no end is complete: %s", endless)
 		}
 		_, turns := conversation([]llm.Message{{Role: "assistant", Text: got.text, ToolCalls: got.ToolCalls, Replay: got.Replay}})
 		encoded, err := json.Marshal(turns)

@@ -44,6 +44,52 @@ func TestEventFraming(t *testing.T) {
 	}
 }
 
+// plainEvents reads a whole body in the simplest way.
+func plainEvents(body string) (events []Event) {
+	var event Event
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(body)) {
+		field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ":")
+		switch {
+		case line == "\n":
+			if event.Data = strings.TrimSpace(event.Data); event.Data != "" || event.Name == "error" {
+				events = append(events, event)
+			}
+			event = Event{}
+		case field == "event":
+			event.Name = strings.TrimSpace(value)
+		case field == "data", field == "error":
+			event.Data += strings.TrimPrefix(value, " ") + "\n"
+			if field == "error" {
+				event.Name = field
+			}
+		}
+	}
+	if event.Data, event.Unterminated = strings.TrimSpace(event.Data), true; event.Data != "" {
+		events = append(events, event)
+	}
+	return events
+}
+
+// FuzzEvents holds the reader to plainEvents, wherever the body is cut into reads.
+func FuzzEvents(f *testing.F) {
+	f.Add("event: x\r\ndata: a\r\ndata\r\n\r\n: b\rerror:c\r\rdata: d\n", []byte{8, 0, 2})
+	f.Add("data: "+strings.Repeat("a", 5000)+"\r\n\r\nevent: error\n\n", []byte{})
+	f.Fuzz(func(t *testing.T, body string, sizes []byte) {
+		var reads []io.Reader
+		rest := body
+		for _, size := range sizes {
+			n := min(len(rest), 1+int(size%16))
+			reads, rest = append(reads, strings.NewReader(rest[:n])), rest[n:]
+		}
+		reads = append(reads, strings.NewReader(rest))
+		for _, r := range []io.Reader{io.MultiReader(reads...), iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(body)))} {
+			if got, err := readEvents(r); !slices.Equal(got, plainEvents(body)) || !errors.Is(err, io.EOF) {
+				t.Errorf("got %+v, %v; want %+v", got, err, plainEvents(body))
+			}
+		}
+	})
+}
+
 func TestEventSize(t *testing.T) {
 	// Searching the line afresh after each byte would not finish.
 	long := strings.Repeat("x", 2<<20)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"glassbox/internal/gateway/llm"
@@ -168,7 +170,7 @@ func FuzzStream(f *testing.F) {
 		delta(`"reasoning_details":[{"type":"reasoning.text","text":"a"}],"tool_calls":[{"function":{"name":"f"}}]`), stop), uint64(0))
 	f.Fuzz(func(t *testing.T, body string, seed uint64) {
 		got, chunked := play(strings.NewReader(body)), play(randomChunks(body, seed))
-		if !reflect.DeepEqual(got.verdict(), chunked.verdict()) {
+		if !reflect.DeepEqual(got.verdict(), chunked.verdict()) || got.Incomplete != chunked.Incomplete || got.failure().Message != chunked.failure().Message {
 			t.Errorf("chunking changed the result from %+v to %+v", got, chunked)
 		}
 		if !utf8.ValidString(got.text) || !utf8.ValidString(got.reasoning) || !utf8.ValidString(got.failure().Message+got.Incomplete) {
@@ -182,6 +184,46 @@ func FuzzStream(f *testing.F) {
 		}
 		if u := got.Usage; u != nil && min(u.Input, u.Output, u.CacheRead, u.CacheWrite) < 0 {
 			t.Errorf("negative usage: %+v", *u)
+		}
+		for _, call := range got.ToolCalls {
+			if got.kind() != "complete" || call.Name == "" || !json.Valid(call.Arguments) || !utf8.ValidString(call.ID+" "+call.Name+" "+string(call.Arguments)) {
+				t.Errorf("a call that cannot be run or stored: %q in %+v", []string{call.ID, call.Name, string(call.Arguments)}, got)
+			}
+		}
+		// The comment makes it a stream, since a whole document is its own end.
+		if endless := play(strings.NewReader(":\n" + withoutEnds.Replace(body))); endless.kind() == "complete" {
+			t.Errorf("a stream with no end is complete: %+v", endless)
+		}
+	})
+}
+
+// withoutEnds also spoils escapes, with which a name could be spelt.
+var withoutEnds = strings.NewReplacer("[DONE]", "{}", "finish_reason", "other", `\u00`, `\u01`)
+
+// FuzzDeltas holds that it makes no difference where a provider cuts its text, be that inside a tag or a character.
+func FuzzDeltas(f *testing.F) {
+	for i, text := range []string{"Hi 🙂 \\ud83d \uFFFD", " <think>\na < b</think>\n\nc", "</think>a", "<think>a</thi", "<thin", "\n\n"} {
+		f.Add(text, uint64(i))
+	}
+	f.Fuzz(func(t *testing.T, text string, seed uint64) {
+		streamed := func(size func() int) outcome {
+			var events []string
+			for units := utf16.Encode([]rune(text)); len(units) > 0; {
+				n, escaped := min(len(units), size()), ""
+				for _, unit := range units[:n] {
+					escaped += fmt.Sprintf(`\u%04x`, unit)
+				}
+				events, units = append(events, delta(`"content":"`+escaped+`"`)), units[n:]
+			}
+			return play(strings.NewReader(sse(append(events, stop)...)))
+		}
+		random := rand.New(rand.NewPCG(seed, 0))
+		whole, cut := streamed(func() int { return len(text) }), streamed(func() int { return 1 + random.IntN(4) })
+		if !reflect.DeepEqual(whole.verdict(), cut.verdict()) {
+			t.Errorf("whole it gave %+v, and cut %+v", whole, cut)
+		}
+		if !strings.Contains(text, "think>") && strings.TrimSpace(text) != "" && cut.text != string([]rune(text)) {
+			t.Errorf("it became %q", cut.text)
 		}
 	})
 }

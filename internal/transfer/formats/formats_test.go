@@ -165,7 +165,7 @@ func TestAReplyThatForksAtEveryStepDoesNotMultiply(t *testing.T) {
 	}
 }
 
-// FuzzRead checks that whatever is read is a tree that can be stored and shown.
+// FuzzRead checks that whatever is read is a tree that can be stored and shown, and that the rest is refused clearly.
 func FuzzRead(f *testing.F) {
 	for _, name := range []string{"chatgpt", "claude", "openwebui", "librechat", "glassbox"} {
 		raw := sample(f, name)
@@ -180,7 +180,13 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw string) {
 		c, err := Recognise(raw).Read(now)
 		if err != nil {
+			if !slices.ContainsFunc([]error{errSyntax, errShape, errEmpty, errTooMany, errUnknown, errNewer}, func(known error) bool { return errors.Is(err, known) }) {
+				t.Fatalf("the refusal is not in words for people: %v", err)
+			}
 			return
+		}
+		if again := read(t, raw); again.ID != c.ID || outline(again) != outline(c) {
+			t.Fatalf("a second reading differs, so a second import would double it:\n%s\n%s", outline(c), outline(again))
 		}
 		ids := map[string]bool{}
 		for i, m := range c.Messages {

@@ -51,6 +51,12 @@ func FuzzValues(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, in string) {
 		got, err := split(iotest.OneByteReader(strings.NewReader(in)))
+		if whole, wholeErr := split(strings.NewReader(in)); !slices.Equal(got, whole) || !errors.Is(err, wholeErr) {
+			t.Errorf("byte by byte it gave %q, %v; and whole %q, %v", got, err, whole, wholeErr)
+		}
+		if !errors.Is(err, io.EOF) && !errors.Is(err, ErrCutOff) && !errors.Is(err, ErrNotJSON) {
+			t.Errorf("the refusal is not in words for people: %v", err)
+		}
 		var want []json.RawMessage
 		if json.Unmarshal([]byte(in), &want) != nil || want == nil {
 			return
