@@ -25,7 +25,11 @@ var brackets = [...]struct{ open, close []byte }{
 // item is a number or a range, perhaps after a word, as in [^1], [Source 1], [cite: 1] and [doc1].
 var item = regexp.MustCompile(`^ *(?i:\^|(?:sources?|passages?|cite|citation|doc|ref)[: ]*)?([1-9]\d{0,4})(?: ?[-–] ?([1-9]\d{0,4}))? *$`)
 
-// At reads the citation that starts text, such as [1], [1, 2], [1-3] or 【1†source】. Its size is zero if none does.
+// locator is a page or a section after a number, which the passage's link gives more truly. A list of
+// pages must end its part of the citation, or [1, pp. 3-4, 2, p. 5] would lose a source.
+var locator = regexp.MustCompile(`(?i)(\d)(?:[,:] *| +)(?:(?:pp|pages)\.? ?\d[-–\d, ]*(;|$)|(?:pp?|pg|pages?|s\.|section|§)\.? ?\d+(?:\.\d+)*(?: ?[-–] ?\d+)?)`)
+
+// At reads the citation that starts text, such as [1], [1, 2], [1, p. 3], [1-3] or 【1†source】. Its size is zero if none does.
 func At(text []byte) (numbers []int, size int) {
 	text = text[:min(len(text), MaxBytes)]
 	for _, pair := range brackets {
@@ -77,7 +81,8 @@ func read(body string) (numbers []int) {
 	if strings.ContainsAny(aside, "\n[【［") {
 		return nil
 	}
-	for text := range strings.SplitSeq(strings.Map(plain, body), ",") {
+	body = locator.ReplaceAllString(strings.Map(plain, body), "$1$2")
+	for text := range strings.SplitSeq(strings.ReplaceAll(body, ";", ","), ",") {
 		match := item.FindStringSubmatch(text)
 		if match == nil {
 			return nil
@@ -97,13 +102,17 @@ func read(body string) (numbers []int) {
 	return numbers
 }
 
-// plain gives full-width digits, and every separator, their usual form.
+// plain gives full-width digits and separators, and unbreakable spaces, their usual form.
 func plain(r rune) rune {
 	switch {
 	case '０' <= r && r <= '９':
 		return r - '０' + '0'
-	case strings.ContainsRune(";，、；", r):
+	case r == '，', r == '、':
 		return ','
+	case r == '；':
+		return ';'
+	case r == '\u00a0', r == '\u202f':
+		return ' '
 	}
 	return r
 }

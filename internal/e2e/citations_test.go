@@ -3,8 +3,8 @@ package e2e
 import (
 	"bytes"
 	"fmt"
-	"mime/multipart"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,14 +20,30 @@ const (
 	deskPolicy  = "# Desks\n\nDesks are kept for staff who are on leave."
 )
 
+// pdfFile has a page for each line of text. It has no table of its objects, which readers rebuild.
+func pdfFile(name string, pages ...string) browser.File {
+	var kids, objects strings.Builder
+	for i, text := range pages {
+		page, drawing := 3+2*i, "BT /F1 12 Tf 72 700 Td ("+text+") Tj ET"
+		fmt.Fprintf(&kids, "%d 0 R ", page)
+		fmt.Fprintf(&objects, "%d 0 obj <</Type /Page /Parent 2 0 R /Contents %d 0 R>> endobj\n", page, page+1)
+		fmt.Fprintf(&objects, "%d 0 obj <</Length %d>> stream\n%s\nendstream endobj\n", page+1, len(drawing), drawing)
+	}
+	return browser.File{Name: name, Data: fmt.Appendf(nil, `%%PDF-1.4
+1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
+2 0 obj <</Type /Pages /Count %d /Kids [%s] /MediaBox [0 0 612 792] /Resources <</Font <</F1 <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>>> endobj
+%strailer <</Root 1 0 R>>
+`, len(pages), kids.String(), objects.String())}
+}
+
 // citesLeave searches if it can, and then cites the passage on parents, and one that does not exist.
 func citesLeave(pause scripted.Step) app.Option {
-	number := regexp.MustCompile(`<passage cite="(\[\d+\])" document="leave.md"`)
+	number := regexp.MustCompile(`<passage cite="(\[\d+\])" document="leave\.`)
 	return app.Script(func(request scripted.Request) scripted.Reply {
 		found := number.FindStringSubmatch(request.Last())
 		switch searched := request.Messages[len(request.Messages)-1].Role == "tool"; {
 		case request.Last() == "Again":
-			return scripted.Say("As I said 【1】.")
+			return scripted.Say("As I said [1, p. 2].")
 		case !searched && len(request.Tools) > 0:
 			call := scripted.ToolCall("call-1", request.Tools[0].Name, `{"query":"How many weeks of leave do parents get?"}`)
 			return scripted.Stream(call, scripted.Finish("tool_calls"), scripted.Usage(100, 0))
@@ -44,14 +60,20 @@ func TestACitedAnswerLeadsToItsPassage(t *testing.T) {
 	server := program.Prepare(t, citesLeave(scripted.Wait(gate)))
 	server.Provider.Key = ""
 	server.Start()
-	tab := signIn(t, server, server.AddUser("member"))
+	email := server.AddUser("member")
+	tab := signIn(t, server, email)
 	tab.Open("/knowledge/new")
 	tab.Fill(browser.Field("Name"), "Handbook")
 	tab.Follow(browser.Button("Create knowledge base"))
 	base := tab.Path()
-	tab.ChooseFiles(browser.Button("Files"), textFile("leave.md", leavePolicy), textFile("desks.md", deskPolicy))
+	leave := pdfFile("leave.pdf", "Contents", "Parents get sixteen weeks of paid leave.", "Index")
+	tab.ChooseFiles(browser.Button("Files"), leave, textFile("desks.md", deskPolicy))
 	tab.Click(browser.Button("Upload"))
-	tab.WaitText("2 of 2 documents ready")
+	// The API's wait is the longer, and the PDF engine takes seconds of CPU to start.
+	api, throughAPI := server.API(email), "/v1/knowledgebases/"+path.Base(base)
+	api.WaitJSON(throughAPI+"/documents", "documents.#.status", `["ready","ready"]`)
+	equal(t, "the page that the API gives", api.Get(throughAPI+"/search?q=sixteen").JSON("hits.#.[document,page]").Raw, `[["leave.pdf",2]]`)
+	tab.WaitText("3 pages")
 
 	tab.Open("/")
 	reader := tab.StartReader()
@@ -61,7 +83,7 @@ func TestACitedAnswerLeadsToItsPassage(t *testing.T) {
 	tab.WaitTextIn(toolsSummary, "1 on")
 	tab.CheckAccessibility("citations-picker")
 	say(tab, "How long is parental leave?")
-	citation := browser.Link("Source 1: leave.md")
+	citation := browser.Link("Source 1: leave.pdf, page 2")
 	// The reply is still held.
 	tab.WaitFor(citation)
 	close(gate)
@@ -69,12 +91,12 @@ func TestACitedAnswerLeadsToItsPassage(t *testing.T) {
 	reader.WaitSpoken("Sixteen weeks [1], all of it paid [7: not retrieved]. Not weeks[2].")
 	reader.WaitSpoken("Searched by text only.")
 	equal(t, "the links in the answer", browser.Eval[int](tab, `document.querySelectorAll(".answer a").length`), 1)
-	equal(t, "the sources", strings.Fields(tab.Text(browser.Role("list", "Sources"))), strings.Fields("[1] leave.md Leave"))
+	equal(t, "the sources", strings.Fields(tab.Text(browser.Role("list", "Sources"))), strings.Fields("[1] leave.pdf, page 2"))
 
 	// That ends the reader, which stumbles when the panel that holds its cursor goes.
 	tab.Reload()
 	tab.Click(browser.Link("Receipt"))
-	tab.WaitTextIn(browser.Role("list", "Cited"), "[1] leave.md")
+	tab.WaitTextIn(browser.Role("list", "Cited"), "[1] leave.pdf, page 2")
 	equal(t, "what was not cited", strings.Fields(tab.Text(browser.Role("list", "Retrieved, but not cited"))), strings.Fields("[2] desks.md Desks"))
 	tab.WaitTextIn(browser.CSS("#panel"), "Cited, but not retrieved [7]")
 	tab.CheckAccessibility("citations-receipt")
@@ -90,7 +112,9 @@ func TestACitedAnswerLeadsToItsPassage(t *testing.T) {
 	tab.Press("Enter")
 	tab.WaitFocus(browser.CSS("mark"))
 	tab.WaitTextIn(browser.CSS("mark"), "Parents get sixteen weeks of paid leave.")
-	tab.WaitFor(browser.Heading("leave.md"))
+	tab.WaitFor(browser.Heading("leave.pdf"))
+	tab.WaitText("Passage from leave.pdf, page 2")
+	tab.WaitText("2 of 3")
 
 	server.ExecSQL(`WITH p AS (INSERT INTO providers (name, preset, base_url) VALUES ('lab', 'other', $1))
 		INSERT INTO models (provider, id, takes_tools) VALUES ('lab', 'plain', 'no')`, server.ProviderURL)
@@ -128,13 +152,8 @@ func TestChatAPISearchesOnlyWhatItsCallerMayRead(t *testing.T) {
 	owner, other := server.API(email), server.API(server.AddUser("admin"))
 
 	base := owner.Do(http.MethodPost, "/v1/knowledgebases", map[string]any{"name": "Secret handbook"}).JSON("id").String()
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	file, _ := form.CreateFormFile("file", "leave.md")
-	_, _ = file.Write([]byte(leavePolicy))
-	_ = form.Close()
 	documents := "/v1/knowledgebases/" + base + "/documents"
-	owner.WithHeader("Content-Type", form.FormDataContentType()).Do(http.MethodPost, documents, body.String())
+	postFiles(owner, documents, textFile("leave.md", leavePolicy))
 	document := owner.WaitJSON(documents, "documents.0.status", "ready").JSON("documents.0.id").String()
 
 	ask := map[string]any{"message": "How long is leave?", "knowledgebases": []string{base}}
