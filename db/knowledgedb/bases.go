@@ -5,6 +5,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"glassbox/db"
+	"glassbox/internal/chat"
 	"glassbox/internal/corpus"
 	"glassbox/internal/problem"
 )
@@ -70,6 +72,11 @@ func (s *Store) UpdateBase(ctx context.Context, userID string, base corpus.Base)
 	return s.inOwnBase(ctx, userID, base.ID, func(tx *sqlx.Tx) error {
 		return exec(ctx, tx, `UPDATE knowledge_bases SET name = $2, description = $3, shared = $4 WHERE id = $1`, base.ID, base.Name, base.Description, base.Shared)
 	})
+}
+
+// Unshare is an admin's handing of a shared base back to its owner alone.
+func (s *Store) Unshare(ctx context.Context, viewer chat.Viewer, id string) error {
+	return db.Translate(s.db.GetContext(ctx, &id, `UPDATE knowledge_bases SET shared = false WHERE $1 AND id = $2 AND shared RETURNING id`, viewer.Admin, id))
 }
 
 // DeleteBase deletes a person's base with all that it holds.

@@ -20,13 +20,19 @@ const readableDocuments = `SELECT to_jsonb(d) || jsonb_build_object(
 	LEFT JOIN knowledge_entries e ON e.document_id = d.id AND e.index_id = CASE WHEN d.state = 'ready' THEN serving.id ELSE working.id END
 	WHERE ` + readable
 
-// Documents lists those of a base that a person can read by name, a replacement after what it replaces.
-func (s *Store) Documents(ctx context.Context, userID, baseID string) ([]corpus.Document, error) {
+const (
+	status = `CASE WHEN d.state = 'ready' THEN 'ready' WHEN d.state IN ('failed', 'cancelled') THEN 'failed' ELSE 'indexing' END`
+	byName = ` ORDER BY lower(coalesce((SELECT name FROM knowledge_documents WHERE id = d.replaces), d.name)), d.created_at, d.id`
+)
+
+// Documents lists some of a base that a person can read by name, a replacement after what it replaces.
+func (s *Store) Documents(ctx context.Context, userID, baseID string, pick corpus.Pick) ([]corpus.Document, error) {
 	if err := s.db.GetContext(ctx, &baseID, `SELECT b.id FROM knowledge_bases b WHERE b.id = $2 AND `+readable, userID, baseID); err != nil {
 		return nil, db.Translate(err)
 	}
-	return all[corpus.Document](ctx, s.db, readableDocuments+` AND b.id = $2
-		ORDER BY lower(coalesce((SELECT name FROM knowledge_documents WHERE id = d.replaces), d.name)), d.created_at, d.id`, userID, baseID)
+	return all[corpus.Document](ctx, s.db, readableDocuments+` AND d.id = ANY(ARRAY(
+		SELECT d.id FROM knowledge_documents d WHERE d.base_id = $2 AND $3 IN ('', `+status+`)`+byName+` OFFSET $4 LIMIT nullif($5, 0)))`+byName,
+		userID, baseID, pick.Status, pick.Skip, pick.Most)
 }
 
 // Document reads one that a person can read.
@@ -122,13 +128,13 @@ func (s *Store) Passage(ctx context.Context, userID string, place corpus.Place, 
 	start := max(place.From-margin, 0)
 	var text []byte
 	err = s.db.QueryRowContext(ctx, `
-		SELECT b.name, d.sections, s.page, length(s.text), substring(s.text FROM $5::int + 1 FOR $6), coalesce((
+		SELECT b.name, d.sections, s.page, s.format = 'converted', length(s.text), substring(s.text FROM $5::int + 1 FOR $6), coalesce((
 			SELECT c.heading FROM knowledge_entries e JOIN knowledge_indexes i ON i.id = e.index_id AND i.serving JOIN knowledge_chunks c ON c.entry_id = e.id
 			WHERE e.document_id = d.id AND (c.section, c.to_byte) > (s.n, $7) AND c.section = s.n ORDER BY c.n LIMIT 1), s.heading)
 		FROM knowledge_sections s JOIN knowledge_documents d ON d.id = s.document_id JOIN knowledge_bases b ON b.id = d.base_id
 		WHERE `+readable+` AND d.id = $2 AND s.n = $3 AND length(s.text) >= $4`,
 		userID, place.DocumentID, place.Section, place.To, start, place.To+margin-start, place.From).
-		Scan(&p.BaseName, &p.Sections, &p.Page, &p.SectionBytes, &text, &p.Heading)
+		Scan(&p.BaseName, &p.Sections, &p.Page, &p.Converted, &p.SectionBytes, &text, &p.Heading)
 	if err != nil {
 		return p, db.Translate(err)
 	}

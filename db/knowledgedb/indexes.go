@@ -39,6 +39,11 @@ func (s *Store) Arrange(ctx context.Context, baseID string, target Target) error
 		if err != nil || !changed {
 			return err
 		}
+		// A window that was raised holds for the documents to come.
+		err = exec(ctx, tx, `UPDATE knowledge_indexes SET max_tokens = greatest(max_tokens, $3) WHERE base_id = $1 AND model = $2`, baseID, target.Model, target.MaxTokens)
+		if err != nil {
+			return err
+		}
 		return s.arrange(ctx, tx, baseID)
 	})
 }
@@ -102,13 +107,15 @@ func unpause(ctx context.Context, tx *sqlx.Tx, baseID string) error {
 
 // SetStopped halts, or goes on with, the making of a person's base's new index.
 func (s *Store) SetStopped(ctx context.Context, userID, baseID string, stopped bool) error {
-	return s.inOwnBase(ctx, userID, baseID, func(tx *sqlx.Tx) error {
-		making, err := touch(ctx, tx, `UPDATE knowledge_indexes SET stopped = $2 WHERE base_id = $1 AND NOT serving`, baseID, stopped)
-		if err != nil || !making {
-			return err
-		}
-		return s.redirect(ctx, tx, baseID)
-	})
+	return s.inOwnBase(ctx, userID, baseID, func(tx *sqlx.Tx) error { return s.setStopped(ctx, tx, baseID, stopped) })
+}
+
+func (s *Store) setStopped(ctx context.Context, tx *sqlx.Tx, baseID string, stopped bool) error {
+	making, err := touch(ctx, tx, `UPDATE knowledge_indexes SET stopped = $2 WHERE base_id = $1 AND NOT serving`, baseID, stopped)
+	if err != nil || !making {
+		return err
+	}
+	return s.redirect(ctx, tx, baseID)
 }
 
 // promote puts a base's new index in the old one's place, if it has the vectors of every ready document

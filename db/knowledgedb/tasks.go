@@ -122,20 +122,28 @@ func (s *Store) Sections(ctx context.Context, t Task) (sections []Section, err e
 // A wait is a quarter of the time that the document has waited so far, within these.
 const leastWait, mostWait = 2 * time.Second, 5 * time.Minute
 
-// Wait records why a task's embeddings cannot be made, and says how long to leave it. If general, the
-// base's other documents take the same reason for that long without asking.
-func (s *Store) Wait(ctx context.Context, t Task, reason string, general bool) (time.Duration, error) {
+// Holdup is why a task's embeddings cannot be made for now.
+type Holdup struct {
+	Reason string
+	// General has the base's other documents take the same reason, for as long, without asking.
+	General bool
+	// AtLeast is how long it is of no use to ask again.
+	AtLeast time.Duration
+}
+
+// Wait records a holdup, and says how long to leave the task.
+func (s *Store) Wait(ctx context.Context, t Task, holdup Holdup) (time.Duration, error) {
 	var seconds float64
 	err := s.db.GetContext(ctx, &seconds, `
 		UPDATE knowledge_documents SET reason = $3, waiting_since = coalesce(waiting_since, now())
-		WHERE id = $1 AND epoch = $2 RETURNING extract(epoch FROM now() - waiting_since)`, t.DocumentID, t.Epoch, reason)
+		WHERE id = $1 AND epoch = $2 RETURNING extract(epoch FROM now() - waiting_since)`, t.DocumentID, t.Epoch, holdup.Reason)
 	if err = db.Translate(err); problem.Is(err, problem.NotFound) {
 		return 0, ErrEnded
 	}
-	wait := min(max(time.Duration(seconds*float64(time.Second))/4, leastWait), mostWait)
-	if err == nil && general {
+	wait := min(max(time.Duration(seconds*float64(time.Second))/4, leastWait, holdup.AtLeast), mostWait)
+	if err == nil && holdup.General {
 		err = exec(ctx, s.db, `UPDATE knowledge_indexes SET trouble = $2, paused_until = now() + make_interval(secs => $3) WHERE id = $1`,
-			t.Working.Index.ID, reason, wait.Seconds())
+			t.Working.Index.ID, holdup.Reason, wait.Seconds())
 	}
 	return wait, err
 }
@@ -154,13 +162,19 @@ func (s *Store) settle(ctx context.Context, t Task, fn func(*sqlx.Tx, Task) erro
 	})
 }
 
-// Fail ends a task for a reason. A ready document goes on serving, and holds up the new index with that reason.
+// Fail ends a task for a reason. A ready document goes on serving, and stops the new index with that reason,
+// since nothing would try it again.
 func (s *Store) Fail(ctx context.Context, t Task, reason string) error {
 	return s.settle(ctx, t, func(tx *sqlx.Tx, t Task) error {
-		if t.State == corpus.Ready {
-			return exec(ctx, tx, `UPDATE knowledge_documents SET reason = $2, epoch = epoch + 1 WHERE id = $1`, t.DocumentID, reason)
+		if t.State != corpus.Ready {
+			return abandon(ctx, tx, t.DocumentID, corpus.Failed, reason)
 		}
-		return abandon(ctx, tx, t.DocumentID, corpus.Failed, reason)
+		if !t.Working.Index.Serving {
+			if err := s.setStopped(ctx, tx, t.BaseID, true); err != nil {
+				return err
+			}
+		}
+		return exec(ctx, tx, `UPDATE knowledge_documents SET reason = $2, epoch = epoch + 1 WHERE id = $1`, t.DocumentID, reason)
 	})
 }
 

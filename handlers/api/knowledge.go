@@ -122,7 +122,7 @@ func knowledgeDocumentOf(d corpus.Document) knowledgeDocument {
 }
 
 func (h Knowledge) documents(c *fiber.Ctx) error {
-	documents, err := h.Service.Documents(c.UserContext(), web.User(c).ID, c.Params("id"))
+	documents, err := h.Service.Documents(c.UserContext(), web.User(c).ID, c.Params("id"), corpus.Pick{})
 	if err != nil {
 		return err
 	}

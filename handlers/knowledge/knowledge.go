@@ -12,6 +12,7 @@ import (
 
 	"glassbox/handlers/kinds"
 	"glassbox/handlers/web"
+	"glassbox/internal/account"
 	"glassbox/internal/chat"
 	"glassbox/internal/corpus"
 	"glassbox/internal/knowledge"
@@ -34,6 +35,7 @@ func (h Handlers) Mount(root fiber.Router) {
 	base := knowledgeview.Bases.At(":id")
 	root.Get(base, web.SignedIn, h.show)
 	root.Post(base+"/documents", web.Upload(corpus.MaxUploadBytes+formRoom, knowledgeview.UploadTooLarge), web.SignedIn, h.upload)
+	root.Post(base+"/unshare", web.SignedIn, web.Require(account.Admin), h.unshare)
 	root.Post(base+"/reindex/stop", web.SignedIn, h.reindex(h.Knowledge.StopReindex, "Re-indexing is stopped. The old index goes on serving."))
 	root.Post(base+"/reindex/resume", web.SignedIn, h.reindex(h.Knowledge.ResumeReindex, "Re-indexing goes on."))
 
@@ -72,12 +74,11 @@ func (h Handlers) show(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	documents, err := h.Knowledge.Documents(ctx, userID, base.ID)
-	if err != nil {
+	shown := knowledgeview.Base{Base: base, Shelf: knowledgeview.ShelfOf(base, c.Query("status"), c.QueryInt("page"))}
+	if shown.Shelf.Shown, err = h.Knowledge.Documents(ctx, userID, base.ID, shown.Shelf.Pick()); err != nil {
 		return err
 	}
 	p := web.Page(c, base.Name)
-	shown := knowledgeview.Base{Base: base, Shelf: knowledgeview.ShelfOf(documents, c.Query("status"), c.QueryInt("page"))}
 	// A refresh must not pay for the query's embedding again.
 	if c.Get("HX-Target") == knowledgeview.DocumentsID {
 		return web.Render(c, fiber.StatusOK, knowledgeview.Documents(p, shown))
@@ -100,6 +101,14 @@ func (h Handlers) try(c *fiber.Ctx, base corpus.Base) (trial knowledgeview.Trial
 		trial.Failure, err = fault.Message, nil
 	}
 	return trial, err
+}
+
+func (h Handlers) unshare(c *fiber.Ctx) error {
+	if err := h.Knowledge.Unshare(c.UserContext(), web.Viewer(c), c.Params("id")); err != nil {
+		return err
+	}
+	web.Flash(c, "The knowledge base is no longer shared.")
+	return web.Redirect(c, knowledgeview.Bases.Route)
 }
 
 func (h Handlers) reindex(change func(ctx context.Context, userID, baseID string) error, done string) fiber.Handler {

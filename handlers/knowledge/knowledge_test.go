@@ -32,7 +32,7 @@ func TestABaseIsItsOwnersUntilItIsShared(t *testing.T) {
 
 	owner.Get(base+"/edit").Submit("Save knowledge base", "shared", "on").Want(http.StatusOK, "Shared: everyone")
 	shared := admin.Get("/knowledge").Want(http.StatusOK, "Shared by others", "1 document").Follow("Handbook")
-	f.same("a reader's controls", shared.Find(`main form[method="post"], main a[href$="/delete"], main a[href$="/replace"], main a[href$="/edit"]`).Length(), 0)
+	f.same("a reader's controls", shared.Find(`main form[method="post"]:not([action$="/unshare"]), main a[href$="/delete"], main a[href$="/replace"], main a[href$="/edit"]`).Length(), 0)
 	f.same("an admin's way to a model", shared.Find(`#index a[href$="/admin/routes"]`).Length(), 1)
 	admin.Get(base+"?q=how+many+weeks").Follow("1. leave.md").Want(http.StatusOK, "sixteen weeks of <b>paid</b>")
 	for _, route := range []string{
@@ -41,6 +41,15 @@ func TestABaseIsItsOwnersUntilItIsShared(t *testing.T) {
 	} {
 		admin.Post(route).Want(http.StatusForbidden)
 	}
+
+	member := f.person("member", account.Member)
+	f.same("a member's way to unshare", member.Get(base).Want(http.StatusOK).Find(`[action$="/unshare"]`).Length(), 0)
+	member.Post(base + "/unshare").Want(http.StatusForbidden)
+	shared.Submit("Unshare").WantRoute("/knowledge").Want(http.StatusOK, "no longer shared")
+	member.Get(document).Want(http.StatusNotFound)
+	admin.Post(base + "/unshare").Want(http.StatusNotFound)
+	owner.Get(base).Want(http.StatusOK, "Private")
+	owner.Get(base+"/edit").Submit("Save knowledge base", "shared", "on")
 
 	owner.Get(base+"/delete").Want(http.StatusOK, "its 1 document", "everyone else loses it").Submit("Delete knowledge base").Want(http.StatusOK, "is deleted")
 	f.same("what its owner is then told", owner.Get(document).Want(http.StatusNotFound).Find("main").Text(), hidden)
@@ -62,6 +71,7 @@ func TestAnUploadSaysWhatBecameOfEachFile(t *testing.T) {
 
 	f.work()
 	page = f.settled(owner, base).Follow("Failed or cancelled (2)").Want(http.StatusOK, "Failed", "damaged")
+	f.same("the rows of those that failed", page.Find("tbody tr").Length(), 2)
 	page.Submit("Retry leave.md").WantRoute(base+"?status=failed").Want(http.StatusOK, "tried again")
 	page = f.settled(owner, base).Want(http.StatusOK, "Ready (2)")
 

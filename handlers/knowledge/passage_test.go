@@ -2,10 +2,12 @@ package knowledge_test
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/PuerkitoBio/goquery"
 	"github.com/xuri/excelize/v2"
 
 	"glassbox/handlers/webtest"
@@ -38,18 +40,46 @@ func TestAPassageIsShownExactly(t *testing.T) {
 	f.same("a passage that starts within a character", owner.Get(document+"?from=1&to=5").Find("mark").Text(), "Über")
 }
 
-func TestAPassageNamesItsPage(t *testing.T) {
+func TestAWebPageKeepsItsStructureAndItsWords(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.work()
 	owner := f.person("owner", account.Member)
 	base := create(owner, "Handbook")
-	f.upload(owner, base+"/documents", "leave.md", leave)
-	f.settled(owner, base)
-	// This spares the start of the PDF engine.
-	_, err := f.server.DB.ExecContext(t.Context(), `UPDATE knowledge_documents SET pages = 9; UPDATE knowledge_sections SET page = 4; UPDATE knowledge_chunks SET page = 4`)
-	f.same("giving it pages", err, nil)
-	owner.Get(base+"?q=weeks").Want(http.StatusOK, "9 pages").Follow("1. leave.md, page 4").Want(http.StatusOK, "4 of 9", "Passage from leave.md, page 4")
+	const sum = "2*3*4 is $5 and _not_ $6 <b>[a](b)</b>"
+	var rows strings.Builder
+	for n := range 600 {
+		fmt.Fprintf(&rows, "<tr><td>town%dz<td><td>%d|x", n, n)
+	}
+	f.upload(owner, base+"/documents", "rates.html", "<h1>Script</h1><pre>"+strings.Repeat("run()\n", 600)+"\n# comment\n\nend()</pre>"+
+		"<h1>Zebras</h1><p>"+html.EscapeString(sum)+"<p># not a heading<ul><li>was <del>ten</del>, now nine</ul><table><tr><th>Key<th>Value<tr><td>a<td>b</table>"+
+		"<h1>Towns</h1><table><tr><th>Town<th><th>Rate"+rows.String()+"</table>")
+	texts := func(page *webtest.Page, selector string) []string {
+		return page.Find(selector).Map(func(_ int, found *goquery.Selection) string { return found.Text() })
+	}
+
+	page := f.settled(owner, base+"?q=zebras").Follow("1. rates.html")
+	f.same("the passage", texts(page, "#passage[autofocus] mark"), []string{"Zebras", sum, "# not a heading", "• was ten, now nine", "Key", "Value", "a", "b"})
+	f.same("its structure", texts(page, "#passage h2, #passage del, #passage th"), []string{"Zebras", "ten", "Key", "Value"})
+	f.same("code that began out of sight", strings.HasSuffix(page.Find("pre").Text(), "run()\n\n# comment\n\nend()"), true)
+
+	page = owner.Get(base + "?q=town300z").Follow("1. rates.html")
+	f.same("a row far down a table", texts(page, `#passage tr:contains("town300z") td`), []string{"town300z", "", "300|x"})
+	f.same("rows that are shown as text", page.Find(".passage-blocks p").Text(), "")
+
+	count := func(page *webtest.Page) int { return page.Find(`td:contains("town")`).Length() }
+	page = owner.Get(base).Follow("rates.html")
+	forwards := count(page)
+	for page.Find(`[rel="next"]`).Length() > 0 {
+		page = page.Follow("Later text")
+		forwards += count(page)
+	}
+	backwards := count(page)
+	for page.Find(`[rel="prev"]`).Length() > 0 {
+		page = page.Follow("Earlier text")
+		backwards += count(page)
+	}
+	f.same("the rows read in each direction", []int{forwards, backwards}, []int{600, 600})
 }
 
 func TestADocumentReadsTheSameInBothDirections(t *testing.T) {

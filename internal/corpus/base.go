@@ -52,9 +52,9 @@ type Reindex struct {
 	// Done and Total count documents.
 	Done  int `json:"done"`
 	Total int `json:"total"`
-	// Waiting says why it cannot go on for now, if it cannot. It tries again by itself.
+	// Waiting says why it cannot go on for now, if it cannot. Unless it is stopped, it tries again by itself.
 	Waiting string `json:"waiting"`
-	// Stopped says that the owner has stopped it.
+	// Stopped says that the owner has stopped it, or a document that kept failing.
 	Stopped bool `json:"stopped"`
 }
 

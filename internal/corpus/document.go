@@ -89,6 +89,13 @@ func (d Document) Detail() string {
 	return detail
 }
 
+// Pick narrows a list of documents. Its zero value takes them all.
+type Pick struct {
+	// Status is one that State.Status gives.
+	Status     string
+	Skip, Most int
+}
+
 // Upload is a file on its way into a base.
 type Upload struct {
 	BaseID, Name string

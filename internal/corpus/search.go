@@ -60,6 +60,8 @@ type Passage struct {
 	BaseName string
 	Page     int
 	Heading  string
+	// Converted says that the marks of structure in the text are not the author's, but stand for a file's layout.
+	Converted bool
 	// Before and After are of the same section, and stop at a few thousand bytes.
 	Before, Text, After string
 	// SectionBytes is the length of the section, so it goes on if To + len(After) is less. Sections counts the document's.

@@ -37,8 +37,10 @@ type Format string
 const (
 	// Plain has only lines and paragraphs, so a # in it starts no heading.
 	Plain Format = ""
-	// Markdown has headings, lists, fenced code and tables. Word documents and web pages are given in it.
+	// Markdown has headings, lists, fenced code and tables.
 	Markdown Format = "markdown"
+	// Converted is a Word document or a web page, with its structure in Markdown's marks. Its words are not escaped.
+	Converted Format = "converted"
 	// CSV has rows of cells that commas separate.
 	CSV Format = "csv"
 )

@@ -61,7 +61,7 @@ func readHTML(ctx context.Context, d *draft, name string, data []byte) (Document
 	if page.skipping != "" {
 		d.note(fmt.Sprintf("A <%s> element is never closed, so nothing after it was read.", page.skipping))
 	}
-	d.add(Section{Format: Markdown, Text: text})
+	d.add(Section{Format: Converted, Text: text})
 	return d.document("text/plain"), nil
 }
 

@@ -195,7 +195,7 @@ func TestTheCallerChoosesTheBound(t *testing.T) {
 }
 
 func TestSectionsSayTheirFormat(t *testing.T) {
-	for name, want := range map[string]Format{"a.MD": Markdown, "a.htm": Markdown, "a.csv": CSV, "a.txt": Plain, "a.sh": Plain} {
+	for name, want := range map[string]Format{"a.MD": Markdown, "a.htm": Converted, "a.csv": CSV, "a.txt": Plain, "a.sh": Plain} {
 		doc, err := reader.ReadWith(t.Context(), name, []byte("# one"), Options{Prose: true})
 		if err != nil || doc.Sections[0].Format != want {
 			t.Errorf("%s: read %+v, %v", name, doc, err)

@@ -86,9 +86,9 @@ func readWord(ctx context.Context, d *draft, name string, archive *zip.Reader) (
 	default:
 		return Document{}, refuse(name, "has no text. Check that it was saved, and choose it again.")
 	}
-	d.add(Section{Format: Markdown, Text: body})
+	d.add(Section{Format: Converted, Text: body})
 	if len(margins) > 0 && !d.cut {
-		d.add(Section{Heading: "Headers and footers", Format: Markdown, Text: strings.Join(margins, "\n\n")})
+		d.add(Section{Heading: "Headers and footers", Format: Converted, Text: strings.Join(margins, "\n\n")})
 	}
 	file.report(d)
 	return d.document(wordType), nil

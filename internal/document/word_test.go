@@ -49,7 +49,7 @@ func TestWordHeadings(t *testing.T) {
 	body += para(val("outlineLvl", 7), run("Direct")) + para("<w:pPrChange><w:pPr>"+val("pStyle", "1")+"</w:pPr></w:pPrChange>", run("# Once"))
 	doc := wantRead(t, "report", wordOf(t, body, map[string]string{"styles": styles}),
 		"# 1\n\n## a\n\n### b\n\n### c\n\nd\n\ne\n\n#### Heading4\n\n###### Direct\n\n\\# Once", "")
-	if doc.MediaType != wordType || doc.Sections[0].Format != Markdown {
+	if doc.MediaType != wordType || doc.Sections[0].Format != Converted {
 		t.Errorf("read %+v", doc)
 	}
 }

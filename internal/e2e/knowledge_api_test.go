@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
-	"mime/multipart"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -21,14 +19,7 @@ func baseThroughAPI(api *app.Client) string {
 }
 
 func postDocuments(api *app.Client, base string, files ...browser.File) app.Response {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	for _, file := range files {
-		part, _ := form.CreateFormFile("file", file.Name)
-		_, _ = part.Write(file.Data)
-	}
-	_ = form.Close()
-	return api.WithHeader("Content-Type", form.FormDataContentType()).Do(http.MethodPost, base+"/documents", body.String())
+	return postFiles(api, base+"/documents", files...)
 }
 
 func TestKnowledgeAPIFromUploadToDeletion(t *testing.T) {

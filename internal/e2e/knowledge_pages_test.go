@@ -42,18 +42,19 @@ func TestKnowledgeBaseFromUploadToPassage(t *testing.T) {
 	tab.Follow(browser.Button("Create knowledge base"))
 	tab.WaitText("There are no documents yet.")
 
-	filler := strings.Repeat("Desks are booked by the day, and cleared each evening so that anyone can use them.\n\n", 60)
-	handbook := "# Handbook\n\n## Office\n\n" + filler + "## Leave\n\nParents get sixteen weeks of <b>paid</b> leave.\n\nAsk a month ahead.\n\n## Desks\n\n" + filler
+	filler := strings.Repeat("<p>Desks are booked by the day, and cleared each evening so that anyone can use them.", 60)
+	handbook := "<h1>Handbook</h1><h2>Office</h2>" + filler + "<h2>Leave</h2><p>Parents get sixteen weeks of &lt;b>paid&lt;/b> leave.<ul><li>Ask a month ahead.</ul>" +
+		"<table><tr><th>Reason<th>Notice<tr><td>Adoption<td><del>Six</del> four weeks</table><h2>Desks</h2>" + filler
 	tab.ChooseFiles(browser.Button("Files"),
-		browser.File{Name: "handbook.md", Data: []byte(handbook)},
+		browser.File{Name: "handbook.html", Data: []byte(handbook)},
 		browser.File{Name: "broken.docx", Data: []byte("PK\x03\x04 cut short")},
 		browser.File{Name: "archive.txt", Data: make([]byte, corpus.MaxFileBytes+1)},
-		browser.File{Name: "copy.md", Data: []byte(handbook)})
+		browser.File{Name: "copy.html", Data: []byte(handbook)})
 	tab.TabTo(browser.Button("Upload"))
 	tab.Press("Enter")
 	tab.WaitText("Left out: “archive.txt”. A file can be up to 50 MB.")
 	tab.WaitFocus(browser.CSS("main > .result"))
-	tab.WaitFor(browser.Role("progressbar", "Indexing handbook.md"))
+	tab.WaitFor(browser.Role("progressbar", "Indexing handbook.html"))
 	tab.WaitText("damaged")
 	check("knowledge base indexing")
 
@@ -62,7 +63,7 @@ func TestKnowledgeBaseFromUploadToPassage(t *testing.T) {
 	tab.Click(browser.Button("Resume updates"))
 	tab.Fill(browser.Field("Question or words"), "How many weeks of leave do parents get?")
 	reader := tab.StartReader()
-	tab.Focus(browser.Button("Cancel handbook.md"))
+	tab.Focus(browser.Button("Cancel handbook.html"))
 	release()
 	reader.WaitSpoken("Indexing has ended. 1 of 2 documents ready, 1 failed or cancelled.")
 	equal(t, "what has the focus once Cancel has gone", browser.Eval[string](tab, "document.activeElement.innerText"), "Ready")
@@ -73,18 +74,18 @@ func TestKnowledgeBaseFromUploadToPassage(t *testing.T) {
 	tab.WaitTextIn(browser.CSS(".hits li").Nth(0), "Handbook › Leave")
 	check("knowledge base query")
 	tab.Press("Tab", "Enter")
-	tab.WaitFocus(browser.CSS("mark"))
-	tab.WaitTextIn(browser.CSS("mark"), "sixteen weeks of <b>paid</b> leave")
+	tab.WaitFocus(browser.CSS("#passage"))
+	tab.WaitTextIn(browser.CSS("#passage"), "sixteen weeks of <b>paid</b> leave")
 	tab.CheckAccessibility("passage")
 	reader = tab.StartReader()
 	tab.Focus(browser.Link("Handbook"))
-	tab.Focus(browser.CSS("mark"))
-	reader.WaitSpoken("Passage from handbook.md")
+	tab.Focus(browser.CSS("#passage"))
+	reader.WaitSpoken("Passage from handbook.html")
 
 	plain := signIn(t, server, email, browser.WithoutJavaScript(), browser.Viewport(360, 640))
 	plain.Open(tab.URL())
-	plain.WaitFocus(browser.CSS("mark"))
-	inView := "(({ top, bottom }) => scrollY > 0 && top >= 0 && bottom <= innerHeight)(document.querySelector('mark').getBoundingClientRect())"
+	plain.WaitFocus(browser.CSS("#passage"))
+	inView := "(({ top, bottom }) => scrollY > 0 && top >= 0 && bottom <= innerHeight)(document.querySelector('#passage').getBoundingClientRect())"
 	equal(t, "the passage is in view with no script", browser.Eval[bool](plain, inView), true)
 	plain.Screenshot("passage on a phone")
 	plain.Follow(browser.Link("Handbook"))

@@ -126,6 +126,7 @@ func routeTable() []routeLine {
 		{"GET /knowledge/{base}/delete", ownerOnly, shows},
 		{"POST /knowledge/{unknown}/delete", signedIn, notFound},
 		{"POST /knowledge/{base}/documents", ownerOnly, moves},
+		{"POST /knowledge/{base}/unshare", admin, notFound},
 		{"POST /knowledge/{base}/reindex/stop", ownerOnly, moves},
 		{"POST /knowledge/{base}/reindex/resume", ownerOnly, moves},
 		{"GET /documents/{document}?section=0&from=0&to=6", ownerOnly, shows},

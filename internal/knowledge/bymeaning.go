@@ -85,12 +85,16 @@ func searchedIn(scope knowledgedb.Scope, shelf knowledgedb.Shelf) (holdings []kn
 
 // embedQuery asks the model that some shelves share, for as much of the query as it takes.
 func (s *Service) embedQuery(ctx context.Context, shelves []knowledgedb.Shelf, query corpus.Query) ([]float32, error) {
+	index := shelves[0].Index
+	plan, err := s.embedder.plan(ctx, query.UserID, index.Model)
+	if err != nil {
+		return nil, err
+	}
 	impatient, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
-	index := shelves[0].Index
 	call := gateway.Call{UserID: query.UserID, TokenID: query.TokenID, ConversationID: query.ConversationID, MessageID: query.MessageID}
 	for text := firstChunk(query.Text, index.MaxTokens); ; text = firstChunk(text, len(text)/2) {
-		vectors, err := s.embedder.embed(impatient, index.Model, call, text)
+		vectors, err := s.embedder.embed(impatient, plan, call, text)
 		switch {
 		case err == nil:
 			return vectors[0], nil

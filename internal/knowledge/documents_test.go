@@ -88,7 +88,7 @@ func TestOnlyReadersSearchAndOnlyTheOwnerChanges(t *testing.T) {
 	hit := f.best("door code")
 	reads := map[string]func() error{
 		"Base":      func() error { _, err := f.Base(ctx, f.other, f.base); return err },
-		"Documents": func() error { _, err := f.Documents(ctx, f.other, f.base); return err },
+		"Documents": func() error { _, err := f.Documents(ctx, f.other, f.base, corpus.Pick{}); return err },
 		"Passage":   func() error { _, err := f.Passage(ctx, f.other, hit.Place); return err },
 		"File":      func() error { _, err := f.File(ctx, f.other, id); return err },
 		"Search": func() error {
@@ -227,4 +227,33 @@ func TestAModelThatRefusesGetsFewerAndShorterChunks(t *testing.T) {
 	f.holds("the detail", f.reaches(filtered.ID, corpus.Ready).Detail(), "refused 1 of its 2")
 	f.holds("the refused passage, by its words", f.best("forbidden").Text, "forbidden")
 	f.equal("a long query is by text only", f.find(strings.Repeat("river mill ", 5000)).TextOnly, false)
+}
+
+func TestASilentModelIsSaidToHoldThingsUpAndGetsSmallerBatches(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.db.Exec(`UPDATE models SET stuck_after_ms = 1000`)
+	f.ok(err)
+	f.route("wide")
+	_, release := f.hold(func(scripted.EmbeddingRequest) bool { return true })
+	// These take every worker.
+	first, second := f.add("first.md", topics(40)), f.add("second.md", topics(41))
+	f.add("fruit.txt", "Apples are kept in the cellar.")
+	f.holds("the reason", f.reaches(first.ID, corpus.Waiting).Reason, "acme/wide gave no embeddings within 1 s.")
+	f.reaches(second.ID, corpus.Waiting)
+	f.until("a later document is found by its words", func() bool { return len(f.find("apples").Hits) == 1 })
+	f.equal("the batch has shrunk", f.pace.batch("acme/wide") <= batchSize/4, true)
+	asked := len(f.provider.EmbeddingRequests())
+	release()
+	f.settle()
+	f.equal("the next request is smaller", len(f.provider.EmbeddingRequests()[asked].Texts) < batchSize, true)
+	f.equal("vectors", f.count("knowledge_vectors"), 82)
+
+	p := newPace()
+	p.missed("slow", batchSize)
+	var sizes []int
+	for range 4 {
+		sizes = append(sizes, p.batch("slow"))
+		p.spared("slow", p.batch("slow"))
+	}
+	f.equal("batches once it keeps up", sizes, []int{8, 16, 32, 32})
 }

@@ -38,14 +38,17 @@ func (e embedder) target(ctx context.Context) (knowledgedb.Target, error) {
 	return knowledgedb.Target{Model: model.String(), MaxTokens: min(max(cmp.Or(model.ContextWindow, unknownWindow), 16), widestChunk)}, nil
 }
 
-// embed asks one model for a vector for each text. The call says who pays. A failure to get them is an *llm.Error.
-func (e embedder) embed(ctx context.Context, model string, call gateway.Call, texts ...string) ([][]float32, error) {
-	plan, err := e.catalog.PlanOnly(ctx, call.UserID, model)
+// plan is for asking exactly one model. That it is no longer set up is an *llm.Error.
+func (e embedder) plan(ctx context.Context, userID, model string) (gateway.Plan, error) {
+	plan, err := e.catalog.PlanOnly(ctx, userID, model)
 	if problem.Is(err, problem.NotFound) {
-		return nil, &llm.Error{Code: llm.CodeUnknownModel, Message: problem.From(err).Message}
-	} else if err != nil {
-		return nil, err
+		err = &llm.Error{Code: llm.CodeUnknownModel, Message: problem.From(err).Message}
 	}
+	return plan, err
+}
+
+// embed asks for a vector for each text. The call says who pays. A failure to get them is an *llm.Error.
+func (e embedder) embed(ctx context.Context, plan gateway.Plan, call gateway.Call, texts ...string) ([][]float32, error) {
 	call.Category = provider.EmbeddingCategory
 	answer, err := e.gateway.Embed(ctx, plan, call, llm.EmbedRequest{Texts: texts})
 	return answer.Embeddings, err

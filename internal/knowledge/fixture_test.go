@@ -59,7 +59,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(server.Close)
 
 	log, store := slog.New(slog.NewTextHandler(t.Output(), nil)), gatewaydb.New(f.db)
-	catalog, err := gateway.NewCatalog(store, secret.NewBox(strings.Repeat("k", 32)), gateway.Environment{})
+	catalog, err := gateway.NewCatalog(store, secret.NewBox(strings.Repeat("k", 32)), gateway.Environment{StuckAfter: time.Minute})
 	f.ok(err)
 	f.parts = Parts{DB: f.db, Reader: document.NewReader(), Catalog: catalog, Gateway: gateway.New(store, "test", log), Log: log}
 	f.setup = gateway.NewSetup(catalog, f.parts.Gateway)
@@ -89,7 +89,7 @@ func (f *fixture) process(cacheBytes int) (*Service, *jobs.Runner) {
 	parts := f.parts
 	parts.Queue, parts.CacheBytes = queue, cacheBytes
 	service := New(parts)
-	service.patience = time.Minute
+	service.patience, service.pace.leastPatience = time.Minute, 0
 	return service, queue
 }
 

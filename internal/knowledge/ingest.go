@@ -3,6 +3,7 @@ package knowledge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,12 +19,8 @@ import (
 	"glassbox/internal/problem"
 )
 
-const (
-	// chunksAtOnce is how many chunks one statement stores.
-	chunksAtOnce = 500
-	// batchSize is the most texts that common embedding servers take by default.
-	batchSize = 32
-)
+// chunksAtOnce is how many chunks one statement stores.
+const chunksAtOnce = 500
 
 // read turns a document's file into its text, or fails it.
 func (x *indexing) read(ctx context.Context, task knowledgedb.Task) error {
@@ -113,9 +110,9 @@ func (x *indexing) split(ctx context.Context, task knowledgedb.Task, in knowledg
 // embed stores the vectors of the document's next chunks, or has it wait.
 func (x *indexing) embed(ctx context.Context, task knowledgedb.Task) error {
 	if task.Trouble != "" {
-		return x.wait(ctx, task, task.Trouble, false)
+		return x.wait(ctx, task, knowledgedb.Holdup{Reason: task.Trouble})
 	}
-	inputs, err := x.store.Inputs(ctx, task, x.batch)
+	inputs, err := x.store.Inputs(ctx, task, min(x.batch, x.pace.batch(task.Working.Index.Model)))
 	if err != nil || len(inputs) == 0 {
 		return err
 	}
@@ -127,7 +124,8 @@ func (x *indexing) embed(ctx context.Context, task knowledgedb.Task) error {
 	}
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		// A server's error may be this text's doing, and a budget this token's.
-		return x.wait(ctx, task, failure.Message, !failedWith(err, llm.CodeProviderError, llm.CodeBudget))
+		general := !failedWith(err, llm.CodeProviderError, llm.CodeBudget)
+		return x.wait(ctx, task, knowledgedb.Holdup{Reason: failure.Message, General: general, AtLeast: failure.RetryAfter})
 	}
 	entry := task.Working.Entry
 	if err == nil && vectors != nil && entry.Embedded+len(vectors) < entry.Chunks && time.Since(x.began) > turnLength {
@@ -136,8 +134,26 @@ func (x *indexing) embed(ctx context.Context, task knowledgedb.Task) error {
 	return err
 }
 
+// ask gives up on a model that stays silent. The gateway would wait for many minutes, with the document said to be indexing.
 func (x *indexing) ask(ctx context.Context, task knowledgedb.Task, texts ...string) ([][]float32, error) {
-	return x.embedder.embed(ctx, task.Working.Index.Model, gateway.Call{UserID: task.OwnerID, TokenID: task.TokenID}, texts...)
+	model := task.Working.Index.Model
+	plan, err := x.embedder.plan(ctx, task.OwnerID, model)
+	if err != nil {
+		return nil, err
+	}
+	patience, began := max(plan.Routes[0].Model.StuckAfter, x.pace.leastPatience), time.Now()
+	impatient, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	vectors, err := x.embedder.embed(impatient, plan, gateway.Call{UserID: task.OwnerID, TokenID: task.TokenID}, texts...)
+	switch {
+	case err == nil && time.Since(began) < patience/4:
+		x.pace.spared(model, len(texts))
+	case err != nil && impatient.Err() != nil && ctx.Err() == nil:
+		x.pace.missed(model, len(texts))
+		// The rest is as long as the wait, which leaves the workers time to read other documents.
+		err = &llm.Error{Code: llm.CodeTimeout, RetryAfter: patience, Message: fmt.Sprintf("%s gave no embeddings within %.0f s.", model, patience.Seconds())}
+	}
+	return vectors, err
 }
 
 // relent answers a refusal by asking for less: fewer chunks at once, then shorter chunks, and at last nothing for this one.
@@ -183,8 +199,8 @@ func (x *indexing) keep(ctx context.Context, task knowledgedb.Task, vectors [][]
 	return &llm.Error{Code: llm.CodeUnable, Message: "The model " + task.Working.Index.Model + " gives vectors of more than one size."}
 }
 
-func (x *indexing) wait(ctx context.Context, task knowledgedb.Task, reason string, general bool) error {
-	pause, err := x.store.Wait(ctx, task, reason, general)
+func (x *indexing) wait(ctx context.Context, task knowledgedb.Task, holdup knowledgedb.Holdup) error {
+	pause, err := x.store.Wait(ctx, task, holdup)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"glassbox/db/knowledgedb"
 	"glassbox/internal/corpus"
 	"glassbox/internal/problem"
 	"glassbox/internal/scripted"
@@ -116,6 +117,10 @@ func TestTheOldIndexServesUntilTheNewModelsIsWhole(t *testing.T) {
 	f.equal("who embedded the query", []int{f.sent("wide")["river"], f.sent("narrow")["river"]}, []int{2, 0})
 	f.equal("a document that came meanwhile", f.best("frogs").DocumentID, late.ID)
 
+	var held knowledgedb.Job
+	f.ok(f.db.Get(&held, `SELECT id, epoch FROM knowledge_documents WHERE name = 'barn.txt'`))
+	f.ok(f.store.Fail(ctx, knowledgedb.Task{Job: held, BaseID: f.base}, "It kept failing."))
+	f.equal("a move that gave up on a document", []any{f.readBase().Reindex.Stopped, f.readBase().Reindex.Waiting}, []any{true, "It kept failing."})
 	f.ok(f.StopReindex(ctx, f.owner, f.base))
 	f.until("the stopped move has let go", func() bool { return f.count(`ledger WHERE status = 'incomplete'`) == 1 })
 	release()
@@ -140,6 +145,11 @@ func TestTheOldIndexServesUntilTheNewModelsIsWhole(t *testing.T) {
 	f.route("narrow")
 	f.until("the gap is filled", func() bool { return f.count(`knowledge_entries WHERE embedded < chunks`) == 0 })
 	f.equal("requests for that", len(f.provider.EmbeddingRequests()), paid+1)
+
+	_, err = f.db.Exec(`UPDATE models SET context_window = 8192`)
+	f.ok(err)
+	after := f.reaches(f.add("lane.txt", strings.Repeat("The lane leads to the ford. ", 30)).ID, corpus.Ready)
+	f.equal("passages and requests once the window is raised", []int{after.Passages, len(f.provider.EmbeddingRequests())}, []int{1, paid + 2})
 }
 
 func TestAnotherModelBehindTheSameNameIsNeverCompared(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"glassbox/db"
 	"glassbox/db/knowledgedb"
 	"glassbox/internal/attachment"
+	"glassbox/internal/chat"
 	"glassbox/internal/corpus"
 	"glassbox/internal/document"
 	"glassbox/internal/gateway"
@@ -47,6 +48,7 @@ type Parts struct {
 type Service struct {
 	store    *knowledgedb.Store
 	embedder embedder
+	pace     *pace
 	vectors  *vectorCache
 	log      *slog.Logger
 	// patience is how long a search waits for its query's vector.
@@ -59,10 +61,10 @@ func New(parts Parts) *Service {
 		return parts.Queue.Insert(ctx, tx, indexJob{job})
 	})
 	s := &Service{
-		store: store, embedder: embedder{parts.Catalog, parts.Gateway}, log: parts.Log, patience: queryPatience,
+		store: store, embedder: embedder{parts.Catalog, parts.Gateway}, pace: newPace(), log: parts.Log, patience: queryPatience,
 		vectors: newVectorCache(store, cmp.Or(parts.CacheBytes, defaultCacheBytes)),
 	}
-	jobs.Register(parts.Queue, &worker{store: store, reader: parts.Reader, embedder: s.embedder})
+	jobs.Register(parts.Queue, &worker{store: store, reader: parts.Reader, embedder: s.embedder, pace: s.pace})
 	return s
 }
 
@@ -128,6 +130,11 @@ func (s *Service) SaveBase(ctx context.Context, userID string, base *corpus.Base
 	return err
 }
 
+// Unshare is an admin's handing of a shared base back to its owner alone.
+func (s *Service) Unshare(ctx context.Context, viewer chat.Viewer, id string) error {
+	return s.store.Unshare(ctx, viewer, id)
+}
+
 // DeleteBase deletes a base with all that it holds.
 func (s *Service) DeleteBase(ctx context.Context, userID, id string) error {
 	return s.store.DeleteBase(ctx, userID, id)
@@ -143,9 +150,9 @@ func (s *Service) ResumeReindex(ctx context.Context, userID, baseID string) erro
 	return s.store.SetStopped(ctx, userID, baseID, false)
 }
 
-// Documents lists a base's documents by name, a replacement after what it replaces.
-func (s *Service) Documents(ctx context.Context, userID, baseID string) ([]corpus.Document, error) {
-	return s.store.Documents(ctx, userID, baseID)
+// Documents lists some of a base's documents by name, a replacement after what it replaces.
+func (s *Service) Documents(ctx context.Context, userID, baseID string, pick corpus.Pick) ([]corpus.Document, error) {
+	return s.store.Documents(ctx, userID, baseID, pick)
 }
 
 // Document reads one.
@@ -203,7 +210,17 @@ func (s *Service) Passage(ctx context.Context, userID string, place corpus.Place
 	whole := p.Before + p.Text + p.After
 	from, to := runeStart(whole, len(p.Before)), runeStart(whole, len(p.Before)+len(p.Text))
 	p.From, p.To = p.From+from-len(p.Before), p.From+to-len(p.Before)
-	p.Before, p.Text, p.After = strings.ToValidUTF8(whole[:from], ""), whole[from:to], strings.ToValidUTF8(whole[to:], "")
+	start, end := 0, len(whole)
+	if p.Converted {
+		// Half of a table's row could not be laid out.
+		if first := strings.IndexByte(whole[:from], '\n') + 1; first < from && p.From > from {
+			start = first
+		}
+		if last := strings.LastIndexByte(whole[to:], '\n'); last > 0 && p.From-from+len(whole) < p.SectionBytes {
+			end = to + last + 1
+		}
+	}
+	p.Before, p.Text, p.After = strings.ToValidUTF8(whole[start:from], ""), whole[from:to], strings.ToValidUTF8(whole[to:end], "")
 	return p, nil
 }
 

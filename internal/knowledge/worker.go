@@ -45,6 +45,7 @@ type worker struct {
 	store    *knowledgedb.Store
 	reader   *document.Reader
 	embedder embedder
+	pace     *pace
 }
 
 // Timeout is none: a lease frees the job of a process that has died.
@@ -89,7 +90,7 @@ type indexing struct {
 	// text and pieces spare each step the reading and splitting of the last.
 	text   *document.Document
 	pieces pieces
-	// batch is how many chunks the model is given at once.
+	// batch is the most chunks at once that the model has not refused.
 	batch int
 }
 

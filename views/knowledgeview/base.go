@@ -72,30 +72,27 @@ func (g group) label() string {
 
 // Shelf is one page of a base's documents.
 type Shelf struct {
-	shown  []corpus.Document
+	Shown  []corpus.Document
 	group  group
 	counts map[group]int
 	// page counts from 1.
 	page, pages int
 }
 
-// ShelfOf picks the page of the documents with a status. Past the last page it gives the last, and for an unknown status, all.
-func ShelfOf(documents []corpus.Document, status string, page int) Shelf {
-	s := Shelf{counts: map[group]int{all: len(documents)}}
+// ShelfOf is a page of a base's documents with a status. Past the last page it gives the last, and for an unknown status, all.
+func ShelfOf(b corpus.Base, status string, page int) Shelf {
+	s := Shelf{counts: map[group]int{all: b.Documents, ready: b.Documents - b.Indexing - b.Failed, indexing: b.Indexing, failed: b.Failed}}
 	if slices.Contains(groups, group(status)) {
 		s.group = group(status)
 	}
-	for _, d := range documents {
-		g := group(d.State.Status())
-		s.counts[g]++
-		if s.group == all || s.group == g {
-			s.shown = append(s.shown, d)
-		}
-	}
-	s.pages = max(1, (len(s.shown)+DocumentsPerPage-1)/DocumentsPerPage)
+	s.pages = max(1, (s.counts[s.group]+DocumentsPerPage-1)/DocumentsPerPage)
 	s.page = min(max(page, 1), s.pages)
-	s.shown = s.shown[(s.page-1)*DocumentsPerPage : min(s.page*DocumentsPerPage, len(s.shown))]
 	return s
+}
+
+// Pick says which documents are to be Shown.
+func (s Shelf) Pick() corpus.Pick {
+	return corpus.Pick{Status: string(s.group), Skip: (s.page - 1) * DocumentsPerPage, Most: DocumentsPerPage}
 }
 
 func (s Shelf) tally() string {

@@ -31,7 +31,7 @@ func blocks(section document.Section) iter.Seq[block] {
 		s := scanner{text: section.Text}
 		next := s.paragraph
 		switch section.Format {
-		case document.Markdown:
+		case document.Markdown, document.Converted:
 			next = s.markdown
 		case document.CSV:
 			s.header, next = findHeader(section.Text), s.record
