@@ -26,6 +26,8 @@ const (
 	dumpInvitation  = "not-a-real-invitation"
 	dumpHeader      = "not-a-real-header"
 	dumpRunRows     = 120
+	// One chunk in 31 is kept as a sample.
+	dumpChunks = 32
 )
 
 // fullInstance is a server that has, or will be given, every kind of record, and all that those records name.
@@ -230,7 +232,11 @@ func (f *fullInstance) fillKnowledge() {
 	postDocuments(f.api, base, textFile("leave.md", leavePolicy))
 	f.api.WaitJSON(base+"/documents", "documents.0.status", "ready")
 	f.chat("Citation", app.Object{"message": "Search the handbook", "knowledgebases": []string{path.Base(base)}})
-	postDocuments(f.api, base, textFile("desks.md", deskPolicy))
+	desks := deskPolicy
+	for floor := 1; floor < dumpChunks; floor++ {
+		desks += fmt.Sprintf("\n\n## Floor %d\n\nDesks face the window.", floor)
+	}
+	postDocuments(f.api, base, textFile("desks.md", desks))
 	f.waitForRow(`SELECT FROM knowledge_documents WHERE state = 'embedding'`)
 }
 

@@ -155,7 +155,8 @@ func (f *fullInstance) openKnowledge() {
 	f.shows(f.member, document, "Parents get sixteen weeks of paid leave.")
 	f.shows(f.member, document+"/file", leavePolicy)
 	base := "/v1/knowledgebases/" + f.find(f.member, "/knowledge")
-	f.api.WaitJSON(base+"/documents", "documents.#.[status,embedded]", `[["ready",1],["ready",1]]`)
+	f.api.WaitJSON(base+"/documents", `[documents.#.status,documents.#(name=="leave.md").embedded,documents.#(name=="desks.md").embedded]`,
+		fmt.Sprintf(`[["ready","ready"],1,%d]`, dumpChunks))
 	equal(f.t, "a search", f.api.Get(base+"/search?q=parents").JSON("[hits.0.document,text_only]").Raw, `["leave.md",false]`)
 	for _, request := range f.Provider.EmbeddingRequests() {
 		equal(f.t, "a stored vector was made again", strings.Contains(request.Texts[0], "sixteen weeks"), false)
