@@ -1,3 +1,5 @@
+import { onNews } from "./patch.js";
+
 /**
  * Keeps the end of the transcript in view, but only for a reader who is at it.
  * @param {HTMLElement} transcript
@@ -29,6 +31,8 @@ export function follow(transcript) {
   // Whoever switches a version is reading there, however long the branch below turns out.
   transcript.addEventListener("click", (event) => event.target instanceof Element && event.target.closest(".switcher") && (following = false));
   transcript.addEventListener("scroll", noteScroll, { passive: true });
+  // A shorter branch pulls the view up. By the next frame it may have grown, and that would look like leaving.
+  onNews(noteScroll);
   const observer = new ResizeObserver(() => {
     noteScroll();
     if (following || distance() <= 1) toEnd();
