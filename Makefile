@@ -90,7 +90,7 @@ FUZZ_FOLDERS ?= ./internal ./views
 fuzz: ## Fuzz each parser for FUZZTIME; an input that fails is saved under testdata, where make test runs it
 	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' $(FUZZ_FOLDERS) | while IFS=': ' read -r file _ name; do \
 		echo "$$name in $${file%/*}"; \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(ARGS) "$${file%/*}" || exit 1; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(ARGS) "$${file%/*}" || exit 1; \
 	done
 
 vet: ## Run go vet
