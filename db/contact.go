@@ -13,6 +13,8 @@ const (
 	silenceLimit = 3 * time.Second
 	// Silence is counted in beats, so that time in which this process stood still is not held against the database.
 	beat = 200 * time.Millisecond
+
+	tooManyConnections = "53300"
 )
 
 // Contact knows whether the database answers, by a connection that nothing else queues for. While it
@@ -79,7 +81,9 @@ func (c *Contact) ask(ctx context.Context, own *DB) {
 
 func (c *Contact) note(err error) {
 	wasAway := c.Away()
-	if err != nil {
+	// A database that is full still serves the connections that it has, and cutting them would give their places away.
+	full := !wasAway && sqlState(err) == tooManyConnections && c.db.Stats().OpenConnections > 0
+	if err != nil && !full {
 		if !wasAway {
 			c.db.link.cut()
 			c.Log.Warn("lost the database", "cause", err)
