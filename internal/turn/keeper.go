@@ -21,9 +21,11 @@ const (
 // RenewLeases keeps this process's turns and ledger rows leased until ctx ends. The store should
 // have a connection of its own.
 func (r *Runner) RenewLeases(ctx context.Context, store *chatdb.Store) {
-	every(ctx, renewEvery, func() {
-		r.report(ctx, "renew leases", errors.Join(r.renew(ctx, store, r.heldTurns()), r.gateway.RenewLeases(ctx)))
-	})
+	every(ctx, renewEvery, func() { r.renewAll(ctx, store) })
+}
+
+func (r *Runner) renewAll(ctx context.Context, store *chatdb.Store) {
+	r.report(ctx, "renew leases", errors.Join(r.renew(ctx, store, r.heldTurns()), r.gateway.RenewLeases(ctx)))
 }
 
 // Sweep ends the turns and ledger rows of processes that died, and makes up for lost notices, until ctx ends.
@@ -40,7 +42,7 @@ func (r *Runner) Sweep(ctx context.Context, contact *db.Contact) {
 		}
 		r.report(ctx, "sweep", err)
 		// The database, or this process, can stand still in the middle of any step.
-		steady := func() bool { return contact.Unbroken() >= contactBeforeSweep }
+		steady := func() bool { return r.maySweep(contact.Unbroken()) }
 		interrupt := func(ctx context.Context) error { return r.interrupt(ctx, steady) }
 		for _, step := range []func(context.Context) error{r.hushRelays, interrupt, r.gateway.Sweep} {
 			if steady() {
@@ -48,6 +50,11 @@ func (r *Runner) Sweep(ctx context.Context, contact *db.Contact) {
 			}
 		}
 	})
+}
+
+// maySweep also waits out a database that answered but refused renewals, for want of disk or of connections.
+func (r *Runner) maySweep(contact time.Duration) bool {
+	return min(contact, time.Since(r.lastOutage())) >= contactBeforeSweep
 }
 
 func (r *Runner) noteOutage() {
@@ -80,9 +87,11 @@ func (r *Runner) interrupt(ctx context.Context, steady func() bool) error {
 	return errors.Join(failures...)
 }
 
-// report leaves out outages, which /health tells and which would fill the log once a second.
+// report notes an outage instead of logging it, which would fill the log once a second.
 func (r *Runner) report(ctx context.Context, task string, err error) {
-	if err != nil && ctx.Err() == nil && !problem.Is(err, problem.Unavailable) {
+	if problem.Is(err, problem.Unavailable) {
+		r.noteOutage()
+	} else if err != nil && ctx.Err() == nil {
 		r.log.Error("upkeep failed", "task", task, "error", err)
 	}
 }

@@ -55,7 +55,7 @@ type Runner struct {
 
 	mu      sync.Mutex
 	running map[string]*held
-	// outageAt is when the database was last seen to be away.
+	// outageAt is when the database was last seen to be away, or to refuse upkeep.
 	outageAt time.Time
 }
 
