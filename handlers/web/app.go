@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"golang.org/x/time/rate"
 
 	"glassbox/internal/auth"
 	"glassbox/internal/paths"
@@ -41,6 +42,8 @@ type Config struct {
 type site struct {
 	Config
 	proxies []netip.Prefix
+	// refusals thins out the log's lines for 503s.
+	refusals rate.Sometimes
 }
 
 // visit is what is known about one request.
@@ -67,7 +70,7 @@ func NewApp(config Config) (*fiber.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &site{Config: config, proxies: proxies}
+	s := &site{Config: config, proxies: proxies, refusals: rate.Sometimes{Interval: time.Minute}}
 	app := fiber.New(fiber.Config{
 		// Otherwise a string kept from one request turns into a later request's.
 		Immutable:     true,

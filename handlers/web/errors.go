@@ -27,8 +27,11 @@ func (s *site) handleError(c *fiber.Ctx, err error) error {
 		s.begin(c)
 	}
 	p, status := describe(err)
-	// An outage has one line of its own, not one for each request.
-	if status >= fiber.StatusInternalServerError && p.Code != problem.Unavailable {
+	switch {
+	case p.Code == problem.Unavailable && p.Cause != nil:
+		// A line for each request would flood the log in an outage, and none would hide a full disk, which is no outage.
+		s.refusals.Do(func() { s.Log.Warn("requests are getting 503", "route", routeOf(c), "error", err) })
+	case p.Code != problem.Unavailable && status >= fiber.StatusInternalServerError:
 		s.Log.Error("request failed", "route", routeOf(c), "error", err)
 	}
 	if p.Code == problem.Unavailable {

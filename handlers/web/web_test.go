@@ -221,5 +221,8 @@ func TestAnOutageSignsNobodyOut(t *testing.T) {
 	browser.At(cutOff).Get("/page").Want(503, "cannot reach its database", "Load the page again").WantRoute("/page")
 	browser.At(cutOff).With("Accept", "text/event-stream").Get("/page").Want(503)
 	wantJSON(t, script.At(cutOff).Get("/v1/me"), 503, problem.Unavailable)
+	if log := cutOff.Log(); strings.Count(log, "\n") != 1 || !strings.Contains(log, "requests are getting 503") {
+		t.Errorf("three refusals should log one line, and logged:\n%s", log)
+	}
 	browser.Get("/page").Want(200, user.Email)
 }

@@ -121,7 +121,7 @@ func TestMetricsAndTheLogFollowRepliesAndAnOutage(t *testing.T) {
 	waitForMetrics(t, server, map[string]float64{`glassbox_database_up`: 1, `glassbox_conversations_needing{need="failed"}`: 1})
 	server.Stop()
 	wantContaining(t, "the log", logged(server).Get("#.msg").Raw, `"started"`, `"a provider's request failed"`, `"lost the database"`, `"the database is back"`, `"stopped"`)
-	equal(t, "lines for requests in the outage", logged(server).Get(`#(msg=="request failed")#|#`).Int(), 0)
+	equal(t, "lines for requests in the outage", logged(server).Get(`#(route)#.[level,msg]`).Raw, `[["WARN","requests are getting 503"]]`)
 
 	server.SetEnv("GLASSBOX_METRICS_TOKEN", "")
 	server.Start()
