@@ -310,6 +310,7 @@ func open(ctx context.Context, database *instance.Database, addr net.Addr, setti
 	writer, presence := live.NewWriter(reserved, hub), live.NewPresence(e.store, hub)
 	writer.OnCommit = counts.Committed
 	e.runner = turn.NewRunner(e.store, hub, writer, e.models.catalog, e.models.gateway, e.workspace, e.tools, log)
+	site.Draining = e.runner.Draining
 	e.agents = transform.New(transform.Parts{
 		Store: transformdb.New(database.DB), Chats: e.store, Runner: e.runner, Catalog: e.models.catalog, Gateway: e.models.gateway, Queue: queue, Log: log,
 	})

@@ -88,6 +88,8 @@ type Site struct {
 	// InstanceID lets the gateway recognise this Glassbox behind any address.
 	InstanceID string
 	Contact    *db.Contact
+	// Draining reports whether the server has been told to stop.
+	Draining func() bool
 }
 
 // NewApp mounts the areas under the site's sub-path.
@@ -100,6 +102,7 @@ func NewApp(site Site, areas Areas) (*fiber.App, error) {
 	root := app.Group(site.Paths.Prefix())
 	root.Get("/static/:version/*", web.Asset, site.Assets.Handler())
 	root.Get("/health", site.health)
+	root.Get("/ready", site.ready)
 	areas.mount(root)
 	return app, nil
 }
@@ -109,4 +112,12 @@ func (s Site) health(c *fiber.Ctx) error {
 		return c.Status(fiber.StatusServiceUnavailable).JSON(fiber.Map{"status": "degraded"})
 	}
 	return c.JSON(fiber.Map{"status": "ok"})
+}
+
+// ready is for a load balancer. A stopping process is still healthy, but takes no new turns.
+func (s Site) ready(c *fiber.Ctx) error {
+	if s.Draining() {
+		return c.Status(fiber.StatusServiceUnavailable).JSON(fiber.Map{"status": "stopping"})
+	}
+	return s.health(c)
 }

@@ -145,6 +145,7 @@ func (o *outages) rideOut(name string, length time.Duration, fail func() (mend f
 	lap("the requests that it caught had their 503")
 	for _, client := range []*app.Client{api, peer} {
 		equal(t, "the status of /health", client.WaitJSON("/health", "status", "degraded").Status, http.StatusServiceUnavailable)
+		equal(t, "the status of /ready", client.Do(http.MethodGet, "/ready", nil).Status, http.StatusServiceUnavailable)
 	}
 	lap("/health said degraded")
 	send, message := api.WithHeader("Idempotency-Key", name), app.Object{"message": name + ", refused at first"}

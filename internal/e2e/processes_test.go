@@ -154,6 +154,8 @@ func TestProcessesShareTheWorkAndOutliveEachOther(t *testing.T) {
 		return answer.Status == http.StatusServiceUnavailable && strings.Contains(answer.Body, "restarting")
 	})
 	equal(t, "the health of a stopping process", draining.Get("/health").Body, `{"status":"ok"}`)
+	ready := draining.Do(http.MethodGet, "/ready", nil)
+	equal(t, "what it tells a load balancer", fmt.Sprint(ready.Status, ready.Body), `503{"status":"stopping"}`)
 	finishes.finish()
 	finishes.wantWhole(t, "a reply that ends within the grace")
 	api.WaitJSON(finishes.path, "title", app.Title)

@@ -36,6 +36,7 @@ func routeTable() []routeLine {
 	)
 	return []routeLine{
 		{"GET /health", public, ok},
+		{"GET /ready", public, ok},
 		{"GET /metrics", public, notFound},
 		{"GET /openapi.json", public, ok},
 		{"GET /static/{version}/{asset}", public, ok},
