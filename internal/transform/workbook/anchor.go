@@ -135,6 +135,8 @@ func (m *move) areaFault(role role, was, now formula.Area, result outcome) strin
 		return ""
 	case m.axis == formula.Columns && result == resized && m.sheet.queried:
 		return "is a table that a query fills, so its columns must stay. New ones can go after it."
+	case m.axis == formula.Rows && m.besideTable(was):
+		return "is a table with another beside it, which would lose rows too. Each needs a sheet of its own."
 	case result == torn || result == shuffled && was.Rows.From > m.sheet.header:
 		return "is a table of its own, which sorting the whole sheet would mix with other rows."
 	case result == gone || m.axis == formula.Rows && result == resized && (!keepsFirst || now.Rows.Len() < m.sheet.book.leastRows(m.sheet, was)):

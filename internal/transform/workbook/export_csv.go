@@ -3,6 +3,7 @@ package workbook
 import (
 	"encoding/csv"
 	"io"
+	"regexp"
 	"strings"
 
 	"glassbox/internal/problem"
@@ -71,10 +72,16 @@ func (s *Sheet) csvColumns() (places map[ColumnID]int, width int) {
 	return places, len(places)
 }
 
-// disarm puts an apostrophe before whatever a spreadsheet could take for a formula: at the start of the cell,
-// and after the other delimiter, at which spreadsheets in other countries start a new cell.
+// formulaSigns can start a formula. The wide ones do in East Asian spreadsheets.
+const formulaSigns = "=+-@＝＋－＠"
+
+// formulaInside finds a formula after a line break or a tab. It passes over the dashes of a list, which call nothing.
+var formulaInside = regexp.MustCompile(`([\r\n\t][ "]*)([=＝]|[-+@＋－＠][^\r\n\t]*?(?:\w\(|\|))`)
+
+// disarm puts an apostrophe before whatever a spreadsheet could take for a formula: at the start of the cell, and
+// wherever one that expects another delimiter starts a new cell, which is after that delimiter or a line break.
 func disarm(text, other string) string {
-	if !strings.ContainsAny(text, "=+-@") {
+	if !strings.ContainsAny(text, formulaSigns) {
 		return text
 	}
 	if _, isNumber := reading(readNumber).either(text, false); isNumber {
@@ -83,7 +90,7 @@ func disarm(text, other string) string {
 	pieces := strings.Split(text, other)
 	for i, piece := range pieces {
 		start := strings.TrimLeft(piece, " \t\r\n\"")
-		if strings.IndexAny(start, "=+-@") != 0 {
+		if strings.IndexAny(start, formulaSigns) != 0 {
 			continue
 		}
 		// A lone dash is harmless, and so is a number in a list. At the start, what follows the piece counts too.
@@ -92,5 +99,5 @@ func disarm(text, other string) string {
 			pieces[i] = "'" + piece
 		}
 	}
-	return strings.Join(pieces, other)
+	return formulaInside.ReplaceAllString(strings.Join(pieces, other), "$1'$2")
 }

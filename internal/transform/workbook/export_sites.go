@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"glassbox/internal/transform/workbook/formula"
 	"glassbox/internal/transform/workbook/xmltree"
@@ -103,7 +104,7 @@ func (s *Sheet) patchTable(at site, t table) {
 			node = list.New("tableColumn", "id", strconv.Itoa(lastID))
 		}
 		if unescapeText(node.Attr("name")) != f.name {
-			node.Set("name", escapeText(f.name))
+			node.Set("name", strings.ReplaceAll(escapeText(f.name), "\n", "_x000a_"))
 		}
 		list.Children = append(list.Children, node)
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Test is a way to compare a cell with a value.
@@ -97,7 +99,7 @@ func (s *Sheet) predicate(condition Condition, conventions Conventions, unlike *
 		return nil, err
 	}
 	shown := func(r *row) string {
-		found := r.cell(c.ID)
+		found := s.seen(r, r.cell(c.ID))
 		return fold(found.text())
 	}
 	switch test {
@@ -117,14 +119,15 @@ func (s *Sheet) predicate(condition Condition, conventions Conventions, unlike *
 		n, isNumber := readNumber(wanted, s.book.decimalCommas)
 		return func(i int, r *row) bool {
 			held, err := strconv.ParseFloat(values[i].text, 64)
-			same := isNumber && len(wanted) <= exactDigits && values[i].kind == kindNumber && err == nil && held == n
+			same := isNumber && len(wanted) <= exactDigits && values[i].kind == kindNumber && err == nil && denoise(held) == denoise(n)
 			return (same || shown(r) == wanted) == (test == Equals)
 		}, nil
 	}
 	return s.comparison(c, values, condition, conventions, unlike)
 }
 
-func fold(text string) string { return strings.ToLower(oneLine(text)) }
+// fold overlooks case, white space, and whether an accent is a character of its own.
+func fold(text string) string { return norm.NFC.String(strings.ToLower(oneLine(text))) }
 
 func (s *Sheet) comparison(c Column, values []Value, condition Condition, conventions Conventions, unlike *int) (predicate, error) {
 	k, err := s.newKeyer(c, append(slices.Clip(values), condition.Value), conventions)
@@ -143,7 +146,7 @@ func (s *Sheet) comparison(c Column, values []Value, condition Condition, conven
 	}
 	if alike == 0 && others > 0 {
 		return nil, invalid("%s is %s, and no cell of %s is. Give a number as a JSON number, and a date as 2024-01-31.",
-			quote(condition.Value.text), [...]string{"a number", "a date", "text"}[wanted.class], quote(c.Label()))
+			quote(condition.Value.text), [...]string{"a number", "a time", "a date", "text"}[wanted.class], quote(c.Label()))
 	}
 	*unlike += others
 	// A day stands for all its hours: 31 January at noon is "at most 2024-01-31".

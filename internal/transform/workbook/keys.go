@@ -44,6 +44,8 @@ type class uint8
 
 const (
 	classNumber class = iota
+	// classTime is a time of day, or a duration.
+	classTime
 	classDate
 	classText
 	classBlank
@@ -72,7 +74,7 @@ type keyer struct {
 func (s *Sheet) values(c Column) ([]Value, error) {
 	values := make([]Value, 0, s.tally.dataRows)
 	for r := range s.dataRows() {
-		found := r.cell(c.ID)
+		found := s.seen(r, r.cell(c.ID))
 		switch {
 		case found.stale:
 			return nil, invalid("The result of the formula in %s is unknown until a spreadsheet program calculates it, so %s cannot be read. Use the columns that it is made from.",
@@ -141,9 +143,11 @@ func (k *keyer) key(v Value) key {
 		if digits := strings.TrimLeft(text, "0"); len(digits) > exactDigits && allDigits(digits) {
 			return key{classNumber, n, string(rune(len(digits))) + digits}
 		}
-		return key{class: classNumber, number: n}
+		return key{class: classNumber, number: denoise(n)}
 	}
-	if seconds, ok := reading(readDate).either(text, k.dayFirst); ok {
+	if seconds, ok := reading(readDate).either(text, k.dayFirst); ok && clockAtStart.MatchString(text) {
+		return key{class: classTime, number: seconds}
+	} else if ok {
 		return key{class: classDate, number: seconds}
 	}
 	k.buffer.Reset()

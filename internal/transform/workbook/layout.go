@@ -2,20 +2,15 @@ package workbook
 
 import (
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
-
-	"glassbox/internal/transform/workbook/formula"
 )
 
 const (
 	// sampleRows is how many rows tell what a sheet's rows are like.
 	sampleRows = 200
-	// maxTitleRows and maxFooterRows bound the search from either end.
-	maxTitleRows  = 20
-	maxFooterRows = 20
+	// maxTitleRows bounds the search for the header.
+	maxTitleRows = 20
 )
 
 // shape is what tells a title from a header.
@@ -95,73 +90,6 @@ func isTitle(row shape, below []shape, usual shape) bool {
 	return row.count == 1 || 2*row.count < usual.count || row.caption || !row.allLabels() || overData
 }
 
-// findFooter gives the number of the row that totals the data, or 0.
-func (s *Sheet) findFooter() int {
-	data := s.dataSpan()
-	var last []*row
-	for i := len(s.rows) - 1; i >= 0 && len(last) <= maxFooterRows && s.rows[i].number > s.header; i-- {
-		if s.rows[i].filled {
-			last = append(last, &s.rows[i])
-		}
-	}
-	var totals []int
-	for i := 0; i+1 < len(last); i++ {
-		if s.sumsAbove(last[i], data.From, last[i+1].number) {
-			totals = append(totals, last[i].number)
-		}
-	}
-	switch {
-	// Where every row sums those above it, they are running totals.
-	case len(totals) == 1:
-		return totals[0]
-	case len(last) > 2 && s.isTypedTotal(last[0]):
-		return last[0].number
-	}
-	return 0
-}
-
-// sumsAbove reports whether a formula in the row covers the rows from first to previous, but not its own.
-func (s *Sheet) sumsAbove(r *row, first, previous int) bool {
-	for _, c := range r.cells(nil) {
-		for _, ref := range formula.Scan(c.formula) {
-			rows := ref.Area.Rows
-			if ref.Kind == formula.Cells && ref.Area.Range && !ref.External && (ref.Sheet == "" || strings.EqualFold(ref.Sheet, s.name)) &&
-				rows.From <= first && rows.To >= previous && rows.To < r.number {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-var totalLabel = regexp.MustCompile(`(?i)^\s*(grand total|totals?|totale|totaal|sum|summe|summa|suma|somme|gesamt|gesamtsumme)\s*:?\s*$`)
-
-// isTypedTotal reports whether the row says that it is a total, and a number in it is the sum of those above.
-func (s *Sheet) isTypedTotal(total *row) bool {
-	cells := total.cells(nil)
-	if !slices.ContainsFunc(cells, func(c cell) bool { return totalLabel.MatchString(c.value) }) {
-		return false
-	}
-	for _, comma := range []bool{false, true} {
-		sums := map[ColumnID]float64{}
-		var space []cell
-		for r := range s.dataRows() {
-			space = r.cells(space)
-			for _, c := range space {
-				if n, ok := readNumber(c.value, comma && c.isText()); ok {
-					sums[c.column] += n
-				}
-			}
-		}
-		for _, c := range cells {
-			if n, ok := readNumber(c.value, comma && c.isText()); ok && n != 0 && math.Abs(sums[c.column]-2*n) < 0.011 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // layOut finds the header and the totals, unless the file has said where they are, and says what it found.
 func (s *Sheet) layOut() (notes []string) {
 	s.reindex()
@@ -169,8 +97,7 @@ func (s *Sheet) layOut() (notes []string) {
 		s.header = s.findHeader()
 	}
 	if s.footer <= s.header {
-		s.footer = 0
-		s.footer = s.findFooter()
+		s.findFooter()
 	}
 	s.reindex()
 	s.surveyColumns()
@@ -186,14 +113,21 @@ func (s *Sheet) layOut() (notes []string) {
 		notes = append(notes, fmt.Sprintf("Row %d has no numbers or dates, unlike those below it, but was read as data. If it holds units or a second header, remove it.", data[0].number))
 	}
 	if s.footer > 0 {
-		notes = append(notes, fmt.Sprintf("Row %d was read as totals, so it stays below the data with any rows after it.", s.footer))
+		notes = append(notes, fmt.Sprintf("Row %d was read as totals or notes, so it stays below the data with any rows after it.", s.footer))
 		if !s.rowAt(s.footer).calculated {
 			notes[len(notes)-1] += " They are plain values, and do not follow changes to the data."
 		}
 	}
+	columns := s.Columns()
+	for i := 1; i < len(columns); i++ {
+		if columns[i].Number() > columns[i-1].Number()+1 {
+			notes = append(notes, fmt.Sprintf("Column %s stands apart, but its cells are sorted and removed with their rows. If it starts a table of its own, move that to another sheet.", columns[i].Letter))
+			break
+		}
+	}
 	var unclear []Column
 	seen := map[string]bool{"": true}
-	for _, c := range s.Columns() {
+	for _, c := range columns {
 		name := fold(c.Name)
 		if seen[name] {
 			unclear = append(unclear, c)

@@ -181,16 +181,19 @@ func readNumber(text string, comma bool) (float64, bool) {
 }
 
 var (
-	clockAtEnd  = regexp.MustCompile(`(?i)(?:^|T|,? +)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$`)
-	dateLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "02.01.06",
-		"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "2-Jan-2006", "2-Jan-06", "Jan 2006", "January 2006"}
+	clockAtStart = regexp.MustCompile(`^-?\d+:`)
+	clockAtEnd   = regexp.MustCompile(`(?i)(?:^-?|T|,? +)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$`)
+	dateLayouts  = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "02.01.06",
+		"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "2-Jan-2006", "2-Jan-06", "Jan 2006", "January 2006",
+		"Jan-06", "Jan-2006", "2 Jan 06", "January 2 2006", "Monday, January 2, 2006", "Monday, 2 January 2006", "Mon, 2 Jan 2006"}
 	monthFirstLayouts = []string{"1/2/2006", "1-2-2006", "1/2/06"}
 	dayFirstLayouts   = []string{"2/1/2006", "2-1-2006", "2/1/06"}
 )
 
 // readDate gives a date, a time or both as seconds from 1970.
 func readDate(text string, dayFirst bool) (float64, bool) {
-	text = strings.TrimSpace(text)
+	// Newer programs put a narrow space before AM and PM.
+	text = strings.TrimSpace(strings.ReplaceAll(text, "\u202f", " "))
 	if len(text) < 4 || len(text) > 48 || !strings.ContainsAny(text, "0123456789") || !strings.ContainsAny(text, "-/.: ") {
 		return 0, false
 	}
@@ -200,7 +203,9 @@ func readDate(text string, dayFirst bool) (float64, bool) {
 		if clock == nil {
 			return 0, false
 		}
-		if text, seconds = text[:len(text)-len(clock[0])], clockSeconds(clock); text == "" {
+		if text, seconds = text[:len(text)-len(clock[0])], clockSeconds(clock); clock[0][0] == '-' {
+			return -seconds, true
+		} else if text == "" {
 			return seconds, true
 		}
 	}

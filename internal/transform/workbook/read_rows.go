@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"glassbox/internal/transform/workbook/formula"
 	"glassbox/internal/transform/workbook/xmltree"
@@ -162,20 +163,22 @@ func richText(item *xmltree.Node) string {
 	return unescapeText(text.String())
 }
 
-// escapedRune is how Office writes a character that XML can't hold.
-var escapedRune = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+// escapedRunes is how Office writes characters that XML can't hold. Some programs write an emoji so too, in two halves.
+var escapedRunes = regexp.MustCompile(`(?:_x[0-9A-Fa-f]{4}_)+`)
 
 func unescapeText(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return escapedRune.ReplaceAllStringFunc(text, func(escaped string) string {
-		code, _ := strconv.ParseUint(escaped[2:6], 16, 16)
-		if code == 0 {
+	return escapedRunes.ReplaceAllStringFunc(text, func(escaped string) string {
+		var units []uint16
+		for ; escaped != ""; escaped = escaped[7:] {
 			// Postgres holds no NUL, and a cell's text ends up in prompts and results.
-			return ""
+			if code, _ := strconv.ParseUint(escaped[2:6], 16, 16); code != 0 {
+				units = append(units, uint16(code))
+			}
 		}
-		return string(rune(code))
+		return string(utf16.Decode(units))
 	})
 }
 
@@ -187,7 +190,7 @@ func escapeText(text string) string {
 	}
 	var out strings.Builder
 	for i, r := range text {
-		if !inXML(r) || r == '_' && escapedRune.MatchString(text[i:min(len(text), i+7)]) {
+		if !inXML(r) || r == '_' && escapedRunes.MatchString(text[i:min(len(text), i+7)]) {
 			fmt.Fprintf(&out, "_x%04X_", r)
 		} else {
 			out.WriteRune(r)

@@ -102,9 +102,18 @@ func TestCSVCellsComeBackAndNeverRun(t *testing.T) {
 	wantIn(t, csvOf(t, s), "\n-2,5;12345678901234567890;1000;-3;-\n")
 
 	w, s = read(t, "t.csv", []byte("=head,b\n=1+1,@SUM(A1)\n-2+3,\"\t+cmd|x\"\nx;=1,a;-1\n-5;=1,-4.5\n"))
-	want(t, "disarmed", csvOf(t, s), "'=head,b\n'=1+1,'@SUM(A1)\n'-2+3,'\t+cmd|x\nx;'=1,a;-1\n'-5;'=1,-4.5\n")
+	want(t, "disarmed", csvOf(t, s), "'=head,b\n'=1+1,'@SUM(A1)\n'-2+3,'\t'+cmd|x\nx;'=1,a;-1\n'-5;'=1,-4.5\n")
 	if _, exported = download(t, w, nil); strings.Contains(unzip(t, exported)[firstSheet], "<f") {
 		t.Error("text became a formula")
+	}
+
+	for text, disarmed := range map[string]string{
+		"a\n=1+1\t=2":        "a\n'=1+1\t'=2",
+		"a\n-SUM(1)\n+a|b!c": "a\n'-SUM(1)\n'+a|b!c",
+		"List:\n- one (new)": "List:\n- one (new)",
+		"＝1+1":               "'＝1+1",
+	} {
+		want(t, "disarmed", disarm(text, ";"), disarmed)
 	}
 
 	w, _ = read(t, "t.csv", []byte("a\n"+strings.Repeat("x", maxCellLength+1)))

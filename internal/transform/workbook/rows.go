@@ -19,7 +19,7 @@ type SortKey struct {
 }
 
 // Sort orders the data rows, and counts those that move. Rows that tie keep their order. Numbers come
-// before dates and dates before text, which is in alphabetical order whatever its case. Blanks are always last.
+// first, then times, dates and text, which is in alphabetical order whatever its case. Blanks are always last.
 func (s *Sheet) Sort(by []SortKey, conventions Conventions) (moved int, err error) {
 	if len(by) == 0 || len(by) > maxKeys {
 		return 0, invalid("Name 1 to %d columns to sort by.", maxKeys)
@@ -107,7 +107,7 @@ func (s *Sheet) remove(marked []bool) (int, error) {
 
 // Duplicates says which rows count as the same.
 type Duplicates struct {
-	// Columns is those to compare. If it is empty, all are, except for formulas whose results are unknown.
+	// Columns is those to compare. If it is empty, all are.
 	Columns []string `json:"columns"`
 	// Loose overlooks case and differences in white space.
 	Loose    bool `json:"ignore_case_and_spaces"`
@@ -132,11 +132,15 @@ func (s *Sheet) RemoveDuplicates(d Duplicates) (int, error) {
 	seen := map[[sha256.Size]byte]int{}
 	var cells []cell
 	var identity []byte
+	merged := s.mergedColumns()
 	for r := range s.dataRows() {
 		cells, identity = r.cells(cells), identity[:0]
+		for _, id := range merged {
+			cells = with(cells, s.seen(r, cellIn(cells, id)))
+		}
 		for _, c := range cells {
-			if c.filled() && !c.stale && (len(columns) == 0 || compared[c.column]) {
-				identity = append(append(strconv.AppendInt(identity, int64(c.column), 10), 0), d.form(&c)...)
+			if (c.filled() || c.stale) && (len(columns) == 0 || compared[c.column]) {
+				identity = append(append(strconv.AppendInt(identity, int64(c.column), 10), 0), d.form(&c, r.number)...)
 				identity = append(identity, 0)
 			}
 		}
@@ -152,11 +156,17 @@ func (s *Sheet) RemoveDuplicates(d Duplicates) (int, error) {
 }
 
 // form is a cell as it is compared. The numbers 1.5 and 1.50 are the same, and the texts 7 and 007 are not.
-func (d Duplicates) form(c *cell) string {
+// Formulas whose results are unknown are the same if one is a copy of the other.
+func (d Duplicates) form(c *cell, row int) string {
 	switch {
-	case c.kind == kindNumber && strings.Contains(c.value, ".") && !strings.ContainsAny(c.value, "eE"):
-		return strings.TrimSuffix(strings.TrimRight(c.value, "0"), ".")
+	case c.stale && c.formula == "":
+		return "=" + strconv.Itoa(row)
+	case c.stale:
+		return "=" + formula.Copy(c.formula, formula.Scan(c.formula), formula.MaxRow/2-row, 0)
 	case c.kind == kindNumber:
+		if n, err := strconv.ParseFloat(c.value, 64); err == nil && strings.ContainsAny(c.value, ".eE") {
+			return storeNumber(n)
+		}
 		return c.value
 	case d.Loose:
 		return fold(c.text())

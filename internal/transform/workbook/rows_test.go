@@ -36,6 +36,7 @@ func TestEachKindOfValueSortsInItsOwnOrder(t *testing.T) {
 		"31/12/2023|01/02/2024|2.2.2024|3 Feb 2024|2024-02-03T09:00:00+02:00|2024-02-03 08:00|Feb 3, 2024 1:00 PM",
 		"12/31/23|01/02/2024|2/1/2024",
 		"12:30 AM|9:05|10:00|1:00 pm",
+		"Dec-23|Feb-24|Monday, April 1, 2024|2 Apr 24 9:00\u202fAM|2 Apr 24 1:00\u202fPM",
 		"adam|Ärger|Bea|émile|Fritz|Zoë",
 	} {
 		texts := strings.Split(sorted, "|")

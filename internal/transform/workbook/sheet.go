@@ -47,6 +47,7 @@ type Sheet struct {
 	rowIndex []int32
 	position map[ColumnID]int
 	tally    tally
+	merges   []merge
 }
 
 type column struct {
@@ -96,6 +97,7 @@ func (s *Sheet) reindex() {
 	for i, c := range s.columns {
 		s.position[c.id] = i + 1
 	}
+	s.merges = s.findMerges()
 }
 
 func (s *Sheet) indexOf(id RowID) (index int, found bool) {
@@ -212,7 +214,7 @@ func (s *Sheet) Text(id RowID, column ColumnID) string {
 	if !found {
 		return ""
 	}
-	c := s.rows[i].cell(column)
+	c := s.seen(&s.rows[i], s.rows[i].cell(column))
 	return c.text()
 }
 

@@ -61,6 +61,15 @@ func (w *Workbook) leastRows(s *Sheet, area formula.Area) int {
 	return 1
 }
 
+// besideTable reports whether another table than the one in an area would lose some of its rows with it.
+func (m *move) besideTable(area formula.Area) bool {
+	return slices.ContainsFunc(m.sheet.tables(), func(t *table) bool {
+		other := m.sheet.book.areaOf(*t)
+		i, _ := slices.BinarySearch(m.removed, max(area.Rows.From, other.Rows.From))
+		return other != area && i < len(m.removed) && m.removed[i] <= min(area.Rows.To, other.Rows.To)
+	})
+}
+
 // syncTables makes each table's fields those of its header, and that header unique text, as Excel does.
 func (s *Sheet) syncTables() {
 	for _, t := range s.tables() {
@@ -88,7 +97,7 @@ func (s *Sheet) syncTables() {
 			taken[strings.ToLower(name)] = true
 			fields = append(fields, field{c.column, name})
 			if old, had := was[c.column]; had && old != name {
-				renamed[strings.ToLower(old)] = name
+				renamed[strings.ToLower(escapeText(old))] = escapeText(name)
 			}
 			if t.headed && header.id != 0 && name != was[c.column] && (!c.isText() || c.value != name) {
 				cells = with(cells, cell{column: c.column, style: c.style, kind: kindText, value: name})

@@ -82,6 +82,17 @@ func (w *Workbook) cellOf(v Value, column ColumnID, style int) cell {
 	return c
 }
 
+// constant is the value that the cell holds, or that its formula gave.
+func (c *cell) constant() Value {
+	switch c.kind {
+	case kindShared:
+		return Value{kindText, c.value}
+	case kindDate:
+		return Value{kindNumber, c.value}
+	}
+	return Value{c.kind, c.value}
+}
+
 // sameValue reports whether two cells hold the same constant, however each stores it.
 func sameValue(a, b *cell) bool {
 	switch {

@@ -52,7 +52,7 @@ func (w *Workbook) Preview(rows int) []Preview {
 			}
 			cells, texts := r.cells(nil), make([]string, shown)
 			for i, column := range p.Columns {
-				c := cellIn(cells, column.ID)
+				c := s.seen(r, cellIn(cells, column.ID))
 				// A copy, so that a preview doesn't keep a whole version in memory.
 				texts[i] = strings.Clone(clip(c.text(), previewCell))
 			}
@@ -108,7 +108,7 @@ func (s *Sheet) Summary() string {
 		text += fmt.Sprintf(" (%d to %d)", data.From, data.To)
 	}
 	if s.footer > 0 {
-		text += fmt.Sprintf(", with totals from row %d", s.footer)
+		text += fmt.Sprintf(", with totals or notes from row %d", s.footer)
 		if !s.rowAt(s.footer).calculated {
 			text += " (plain values, which do not follow changes to the data)"
 		}
@@ -164,7 +164,7 @@ func (s *Sheet) line(r *row, columns []Column, cellSize, size int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%d:", r.number)
 	for _, column := range columns {
-		c := cellIn(cells, column.ID)
+		c := s.seen(r, cellIn(cells, column.ID))
 		if out.Len() > size {
 			out.WriteString(" (cut before column " + column.Letter + ")")
 			break

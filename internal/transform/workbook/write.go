@@ -62,9 +62,15 @@ func (s *Sheet) Append(rows [][]Value) (first int, err error) {
 }
 
 // Put makes all the entries or none. Of two for one cell, the later counts. A cell keeps its style.
+// A merged cell that would hide an entry is split.
 func (s *Sheet) Put(entries []Entry) error {
-	entries = slices.Clone(entries)
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Row, b.Row) })
+	byRow := func(a, b Entry) int { return cmp.Compare(a.Row, b.Row) }
+	entries = slices.SortedStableFunc(slices.Values(entries), byRow)
+	hiding := s.hiding(entries)
+	if copies := s.copiesOf(hiding); len(copies) > 0 {
+		entries = append(copies, entries...)
+		slices.SortStableFunc(entries, byRow)
+	}
 	var rows []row
 	var written []Entry
 	var cells []cell
@@ -93,6 +99,7 @@ func (s *Sheet) Put(entries []Entry) error {
 		}
 	}
 	if len(written) > 0 {
+		s.split(hiding)
 		s.commit(rows, written)
 	}
 	return nil

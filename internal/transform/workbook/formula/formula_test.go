@@ -17,6 +17,7 @@ func TestCopyMovesOnlyRelativeReferences(t *testing.T) {
 		`IFERROR(#DIV/0!,#N/A)&{1,2;"A1",4}`:     `IFERROR(#DIV/0!,#N/A)&{1,2;"A1",4}`,
 		`XFD1+A1048575+XFE1`:                     `#REF!+#REF!+XFE1`,
 		`A1:INDEX(A:A,3)`:                        `B3:INDEX(B:B,3)`,
+		`__xludf.DUMMYFUNCTION("F(A1,""A1"")")`:  `__xludf.DUMMYFUNCTION("F(B3,""A1"")")`,
 		`SUM(A1,"open`:                           `SUM(B3,"open`,
 	} {
 		if got := Copy(text, Scan(text), 2, 1); got != want {
@@ -56,7 +57,7 @@ func TestRenameFields(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	for _, seed := range []string{`SUM('a b'!A1:B2,T[[x]:[y]])`, `[1]!x)'(`, `INDIRECT("'")`, `T['`, `[@`, `'`, `A1:`, `ROW(`} {
+	for _, seed := range []string{`SUM('a b'!A1:B2,T[[x]:[y]])`, `[1]!x)'(`, `INDIRECT("'")`, `T['`, `[@`, `'`, `A1:`, `ROW(`, `DUMMYFUNCTION(")`, `DUMMYFUNCTION("A1")`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

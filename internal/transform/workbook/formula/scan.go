@@ -63,6 +63,8 @@ func Scan(formula string) []Ref {
 	s := scanner{text: formula}
 	for s.at < len(formula) {
 		switch b := formula[s.at]; {
+		case b == '"' && len(s.calls) > 0 && s.calls[len(s.calls)-1].name == "DUMMYFUNCTION":
+			s.wrapped()
 		case b == '"':
 			s.quoted()
 		case b == '#':
@@ -116,6 +118,24 @@ func (s *scanner) quoted() string {
 		}
 	}
 	return ""
+}
+
+// wrapped reads a formula that only Google Sheets can calculate, which it saves as text and takes back on opening.
+func (s *scanner) wrapped() {
+	start := s.at + 1
+	s.quoted()
+	if s.byteAt(start-2) != '(' || s.byteAt(s.at) != ')' {
+		// A long one comes in pieces, which may part a reference.
+		s.refs = append(s.refs, Ref{Kind: Computed, Use: Use{Roams: true}})
+		return
+	}
+	// The space keeps each reference at its offset.
+	for _, ref := range Scan(strings.ReplaceAll(s.text[start:s.at-1], `""`, ` "`)) {
+		if ref.Kind != Structured {
+			ref.start, ref.end = start+ref.start, start+ref.end
+			s.refs = append(s.refs, ref)
+		}
+	}
 }
 
 func (s *scanner) operand() {
