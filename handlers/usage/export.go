@@ -7,11 +7,11 @@ import (
 	"errors"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"glassbox/internal/csvcell"
 	"glassbox/internal/ledger"
 	"glassbox/views/usageview"
 )
@@ -99,14 +99,6 @@ func record(d ledger.Detail) []string {
 	}
 }
 
-// asText puts an apostrophe before whatever a spreadsheet could take for a formula: at the start of
-// the cell, and after a semicolon, at which spreadsheets in many countries start a new cell.
 func asText(cell string) string {
-	pieces := strings.Split(cell, ";")
-	for i, piece := range pieces {
-		if strings.IndexAny(strings.TrimLeft(piece, " \t\r\n\""), "=+-@") == 0 {
-			pieces[i] = "'" + piece
-		}
-	}
-	return strings.Join(pieces, ";")
+	return csvcell.Disarm(cell, ',', func(string) bool { return false })
 }

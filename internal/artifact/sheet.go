@@ -10,6 +10,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"glassbox/internal/csvcell"
 	"glassbox/internal/problem"
 )
 
@@ -69,10 +70,7 @@ func (s Sheet) CSV() ([]byte, error) {
 	rows := make([][]string, len(s))
 	for i, row := range s {
 		for _, cell := range row {
-			if start := strings.TrimSpace(cell); start != "" && strings.Contains("=+-@", start[:1]) && !plainNumber.MatchString(start) {
-				cell = "'" + cell
-			}
-			rows[i] = append(rows[i], cell)
+			rows[i] = append(rows[i], csvcell.Disarm(cell, ',', plainNumber.MatchString))
 		}
 	}
 	err := csv.NewWriter(out).WriteAll(rows)

@@ -3,9 +3,8 @@ package workbook
 import (
 	"encoding/csv"
 	"io"
-	"regexp"
-	"strings"
 
+	"glassbox/internal/csvcell"
 	"glassbox/internal/problem"
 )
 
@@ -26,9 +25,9 @@ func (s *Sheet) WriteCSV(out io.Writer) error {
 	if _, err := io.WriteString(out, "\uFEFF"); err != nil {
 		return err
 	}
-	lines, other := csv.NewWriter(out), ";"
+	lines := csv.NewWriter(out)
 	if s.book.delimiter == ";" {
-		lines.Comma, other = ';', ","
+		lines.Comma = ';'
 	}
 	record := make([]string, width)
 	var cells []cell
@@ -40,7 +39,7 @@ func (s *Sheet) WriteCSV(out io.Writer) error {
 		cells = s.rows[i].cells(cells)
 		for j := range cells {
 			if text := cells[j].text(); text != "" {
-				record[places[cells[j].column]] = disarm(text, other)
+				record[places[cells[j].column]] = csvcell.Disarm(text, lines.Comma, isNumber)
 			}
 		}
 		if err := lines.Write(record); err != nil {
@@ -70,34 +69,4 @@ func (s *Sheet) csvColumns() (places map[ColumnID]int, width int) {
 		}
 	}
 	return places, len(places)
-}
-
-// formulaSigns can start a formula. The wide ones do in East Asian spreadsheets.
-const formulaSigns = "=+-@＝＋－＠"
-
-// formulaInside finds a formula after a line break or a tab. It passes over the dashes of a list, which call nothing.
-var formulaInside = regexp.MustCompile(`([\r\n\t][ "]*)([=＝]|[-+@＋－＠][^\r\n\t]*?(?:\w\(|\|))`)
-
-// disarm puts an apostrophe before whatever a spreadsheet could take for a formula: at the start of the cell, and
-// wherever one that expects another delimiter starts a new cell, which is after that delimiter or a line break.
-func disarm(text, other string) string {
-	if !strings.ContainsAny(text, formulaSigns) {
-		return text
-	}
-	if _, isNumber := reading(readNumber).either(text, false); isNumber {
-		return text
-	}
-	pieces := strings.Split(text, other)
-	for i, piece := range pieces {
-		start := strings.TrimLeft(piece, " \t\r\n\"")
-		if strings.IndexAny(start, formulaSigns) != 0 {
-			continue
-		}
-		// A lone dash is harmless, and so is a number in a list. At the start, what follows the piece counts too.
-		_, isNumber := reading(readNumber).either(start, false)
-		if harmless := isNumber || strings.Trim(start, "-+ ") == ""; !harmless || i == 0 && len(pieces) > 1 {
-			pieces[i] = "'" + piece
-		}
-	}
-	return formulaInside.ReplaceAllString(strings.Join(pieces, other), "$1'$2")
 }

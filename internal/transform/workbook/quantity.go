@@ -52,10 +52,14 @@ func (read reading) either(text string, other bool) (float64, bool) {
 	return read(text, !other)
 }
 
+func isNumber(text string) bool {
+	_, ok := reading(readNumber).either(text, false)
+	return ok
+}
+
 func isQuantity(text string) bool {
-	_, isNumber := reading(readNumber).either(text, false)
 	_, isDate := reading(readDate).either(text, false)
-	return isNumber || isDate
+	return isDate || isNumber(text)
 }
 
 func allDigits(text string) bool {

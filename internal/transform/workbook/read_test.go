@@ -107,15 +107,6 @@ func TestCSVCellsComeBackAndNeverRun(t *testing.T) {
 		t.Error("text became a formula")
 	}
 
-	for text, disarmed := range map[string]string{
-		"a\n=1+1\t=2":        "a\n'=1+1\t'=2",
-		"a\n-SUM(1)\n+a|b!c": "a\n'-SUM(1)\n'+a|b!c",
-		"List:\n- one (new)": "List:\n- one (new)",
-		"＝1+1":               "'＝1+1",
-	} {
-		want(t, "disarmed", disarm(text, ";"), disarmed)
-	}
-
 	w, _ = read(t, "t.csv", []byte("a\n"+strings.Repeat("x", maxCellLength+1)))
 	wantRefusal(t, w, "Sheet1!A2 has more than", func() error { return w.WriteXLSX(&bytes.Buffer{}, nil) })
 }
