@@ -23,6 +23,7 @@ import (
 	"glassbox/db/transformdb"
 	"glassbox/db/workspacedb"
 	"glassbox/handlers/agents"
+	"glassbox/handlers/artifacts"
 	"glassbox/handlers/dashboard"
 	"glassbox/handlers/kinds"
 	"glassbox/handlers/search"
@@ -100,6 +101,7 @@ func newFixture(t *testing.T, script func(scripted.Request) scripted.Reply) *fix
 	h := agents.Handlers{Store: service.Store, Runs: service, Runner: runner, Source: source, Renders: renders, Toolsets: box.Toolsets, Models: models, Categories: catalog.Categories}
 	f.server = webtest.Serve(t, database, func(_ *webtest.Server, root fiber.Router) {
 		h.Mount(root)
+		artifacts.Handlers{Source: source, Renders: renders}.Mount(root)
 		search.Handlers{Chats: chats, Kinds: []kinds.Lister{h.Pages().Items}}.Mount(root)
 		dashboard.Handlers{Sources: []dashboard.Source{{ConversationSource: source}}, Renders: renders, Runner: runner, Models: models, MarkOnline: chats.MarkOnline}.Mount(root)
 	})

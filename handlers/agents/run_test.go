@@ -97,6 +97,8 @@ func TestCancellingFailingResumingAllowingAndRejecting(t *testing.T) {
 			return scripted.Fail(400, "invalid_request", "Not today.")
 		case 3:
 			return scripted.Stream(scripted.ToolCall("call", "send", "{}"))
+		case 5:
+			return scripted.Say("```mermaid\ngraph TD; A-->B\n```")
 		}
 		return scripted.Say(r.Last())
 	})
@@ -119,4 +121,6 @@ func TestCancellingFailingResumingAllowingAndRejecting(t *testing.T) {
 
 	idle := f.agent(ann).Submit("Start from an empty workbook").Submit("Run all").Route
 	f.waitFor(ann, idle, "The run is done").Want(200, "The run is done. It changed nothing in the workbook.")
+	drawing := ann.Get(idle).Find(".artifact-link").AttrOr("href", "")
+	ann.Get(strings.TrimPrefix(drawing, webtest.Prefix)).Follow("Back to the run").WantRoute(idle)
 }

@@ -12,6 +12,7 @@ import (
 	"glassbox/internal/chat"
 	"glassbox/internal/problem"
 	"glassbox/internal/turn"
+	"glassbox/views/agentview"
 	"glassbox/views/artifactview"
 	"glassbox/views/chatview"
 )
@@ -118,14 +119,16 @@ func (h Handlers) page(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	status, back := fiber.StatusOK, want.Paths.To("/dashboard", "c", want.ConversationID)
-	if web.Viewer(c).Owns(branch.Conversation) {
+	status, back, backTo := fiber.StatusOK, want.Paths.To("/dashboard", "c", want.ConversationID), "conversation"
+	if owns, run := web.Viewer(c).Owns(branch.Conversation), branch.Conversation.RunID; owns && run != "" {
+		back, backTo = want.Paths.To(agentview.RunRoute(string(run))), "run"
+	} else if owns {
 		back = want.Paths.To("/c/" + want.ConversationID)
 	}
 	if shown.Count == 0 {
 		status = fiber.StatusNotFound
 	}
-	return web.Render(c, status, artifactview.Page(web.Page(c, shown.Heading()), shown, back))
+	return web.Render(c, status, artifactview.Page(web.Page(c, shown.Heading()), shown, back, backTo))
 }
 
 func owner(c *fiber.Ctx) chat.Viewer { return web.Viewer(c).AsOwner() }
