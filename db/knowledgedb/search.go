@@ -145,7 +145,8 @@ func (s *Store) Hits(ctx context.Context, userID string, keys []Key) (hits map[K
 	rows, err := s.db.QueryContext(ctx, `
 		SELECT found.* FROM unnest($2::bigint[], $3::int[]) AS k (entry_id, n), LATERAL (
 			SELECT c.entry_id, c.n, b.id, d.id, d.name, c.section, c.from_byte, c.to_byte, c.page, c.heading, c.lead,
-				(SELECT `+chunkText+` FROM knowledge_sections s WHERE s.document_id = d.id AND s.n = c.section)
+				(SELECT `+chunkText+` FROM knowledge_sections s WHERE s.document_id = d.id AND s.n = c.section),
+				(SELECT s.format = 'converted' FROM knowledge_sections s WHERE s.document_id = d.id AND s.n = c.section)
 			FROM knowledge_chunks c JOIN knowledge_entries e ON e.id = c.entry_id
 			JOIN knowledge_documents d ON d.id = e.document_id JOIN knowledge_bases b ON b.id = d.base_id
 			WHERE c.entry_id = k.entry_id AND c.n = k.n AND `+searched+` AND `+readable+` OFFSET 0
@@ -158,7 +159,7 @@ func (s *Store) Hits(ctx context.Context, userID string, keys []Key) (hits map[K
 	for rows.Next() {
 		var key Key
 		var h corpus.Hit
-		if err := rows.Scan(&key.EntryID, &key.N, &h.BaseID, &h.DocumentID, &h.Document, &h.Section, &h.From, &h.To, &h.Page, &h.Heading, &h.Lead, &h.Text); err != nil {
+		if err := rows.Scan(&key.EntryID, &key.N, &h.BaseID, &h.DocumentID, &h.Document, &h.Section, &h.From, &h.To, &h.Page, &h.Heading, &h.Lead, &h.Text, &h.Converted); err != nil {
 			return nil, err
 		}
 		hits[key] = h

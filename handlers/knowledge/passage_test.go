@@ -58,7 +58,9 @@ func TestAWebPageKeepsItsStructureAndItsWords(t *testing.T) {
 		return page.Find(selector).Map(func(_ int, found *goquery.Selection) string { return found.Text() })
 	}
 
-	page := f.settled(owner, base+"?q=zebras").Follow("1. rates.html")
+	page := f.settled(owner, base+"?q=zebras")
+	f.same("the excerpt", page.Find("#hit-0").Text(), "Zebras · "+sum+" · # not a heading · • was ~~ten~~, now nine · Key, Value · a, b")
+	page = page.Follow("1. rates.html")
 	f.same("the passage", texts(page, "#passage[autofocus] mark"), []string{"Zebras", sum, "# not a heading", "• was ten, now nine", "Key", "Value", "a", "b"})
 	f.same("its structure", texts(page, "#passage h2, #passage del, #passage th"), []string{"Zebras", "ten", "Key", "Value"})
 	f.same("code that began out of sight", strings.HasSuffix(page.Find("pre").Text(), "run()\n\n# comment\n\nend()"), true)

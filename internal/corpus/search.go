@@ -48,6 +48,8 @@ type Hit struct {
 	// Lead is what the passage needs before it to be understood, such as its headings or its table's header row.
 	Lead string `json:"lead"`
 	Text string `json:"text"`
+	// Converted is as in a Passage.
+	Converted bool `json:"-"`
 	// TextRank and VectorRank are its places in the two rankings that were fused, from 1, or 0 where it had none.
 	TextRank   int `json:"text_rank"`
 	VectorRank int `json:"vector_rank"`

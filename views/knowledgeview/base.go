@@ -173,6 +173,9 @@ func (t Trial) tally() string {
 
 // excerpt is the part of a hit that holds the most of the query's words.
 func (t Trial) excerpt(hit corpus.Hit) string {
+	if hit.Converted {
+		hit.Text = withoutMarks(hit.Text)
+	}
 	var text strings.Builder
 	for _, piece := range search.Parse(t.Typed).Snippet(hit.Text) {
 		text.WriteString(piece.Text)

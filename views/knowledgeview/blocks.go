@@ -70,6 +70,20 @@ func blocksOf(s corpus.Passage) (parts [3][]block) {
 	return parts
 }
 
+// withoutMarks gives a converted document's passage as running text. Struck words keep their marks, or they would read as current.
+func withoutMarks(text string) string {
+	var lines []string
+	for _, b := range blocksOf(corpus.Passage{Text: text})[1] {
+		for _, line := range b.lines {
+			if b.kind == table {
+				line = strings.Join(slices.DeleteFunc(cells(line), func(cell string) bool { return cell == "" }), ", ")
+			}
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, " · ")
+}
+
 func withLine(blocks []block, joins bool, kind blockKind, line string) []block {
 	if !joins || blocks[len(blocks)-1].kind != kind {
 		blocks = append(blocks, block{kind: kind})
