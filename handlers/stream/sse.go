@@ -62,6 +62,8 @@ func (w *Writer) Send(events []byte) {
 	}
 	if _, err := w.conn.Write(events); err != nil {
 		w.cancel(err)
+		// Part of an event may have gone out, and whatever followed would be read as its rest.
+		_ = w.conn.Close()
 	}
 }
 
