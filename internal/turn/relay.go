@@ -50,9 +50,8 @@ func (r *Relay) Start(ctx context.Context, viewer chat.Viewer, req Request) (Err
 	if err == nil || req.Key == "" {
 		return errand, err
 	}
-	// Whatever stood in the way, a repeated request gets its first answer.
-	original, lookupErr := r.runner.store.TurnByKey(ctx, viewer, req.Key)
-	if lookupErr != nil {
+	original, err := r.runner.original(ctx, viewer, req.Key, err)
+	if err != nil {
 		return Errand{}, err
 	}
 	return r.resume(ctx, viewer, original, req.Model)

@@ -116,15 +116,24 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 	} else if req.Key == "" {
 		return chat.Turn{}, err
 	}
-	// Whatever stood in the way, a repeated request gets its first answer.
-	original, lookupErr := r.store.TurnByKey(ctx, viewer, req.Key)
+	original, err := r.original(ctx, viewer, req.Key, err)
 	switch {
-	case lookupErr != nil:
+	case err != nil:
 		return chat.Turn{}, err
 	case !bytes.Equal(original.Digest, req.digest()):
 		return original, &problem.Error{Code: problem.BadRequest, Message: "This Idempotency-Key was used with a different request.", Cause: ErrKeyReused}
 	}
 	return original, nil
+}
+
+// original finds the turn that a refused request repeats: whatever stood in the way, that gets its first answer.
+// The refusal stands only if there is known to be none.
+func (r *Runner) original(ctx context.Context, viewer chat.Viewer, key string, refusal error) (chat.Turn, error) {
+	turn, err := r.store.TurnByKey(ctx, viewer, key)
+	if err != nil && !problem.Is(err, problem.Unavailable) {
+		err = refusal
+	}
+	return turn, err
 }
 
 // launch runs an admitted job, given how storing it ended.
