@@ -66,9 +66,9 @@ export function onNews(listener) {
 export function definePatches(intercept) {
   htmx.defineExtension("patch", {
     isInlineSwap: (/** @type {string} */ style) => style in swaps,
-    // Given a string, htmx would parse a whole document for each event.
+    // Given a string, htmx would parse a whole document for each event. Its swap takes a fragment too, though its types don't say so.
     transformResponse: (/** @type {string} */ innerHTML, /** @type {unknown} */ xhr) =>
-      xhr ? innerHTML : Object.assign(document.createElement("template"), { innerHTML }).content,
+      xhr ? innerHTML : /** @type {any} */ (Object.assign(document.createElement("template"), { innerHTML }).content),
     /**
      * @param {string} style
      * @param {Node} target
