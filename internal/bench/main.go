@@ -44,6 +44,7 @@ func scenarios() []scenario {
 		{"transform", transformAbout, transformScenario},
 		{"usage", usageAbout, usageScenario},
 		{"long", longAbout, longScenario},
+		{"reply", replyAbout, replyScenario},
 	}
 }
 

@@ -31,6 +31,9 @@ func New() *Chromium {
 // Close ends the browser, if it started.
 func (c *Chromium) Close() { c.stop() }
 
+// Context starts the browser for a program that is no test, and returns chromedp's context for its first tab.
+func (c *Chromium) Context() (context.Context, error) { return c.start() }
+
 // NewPerson opens a blank tab that shares no cookies, storage or cache with any other person.
 // Paths given to Open are relative to baseURL. The tab closes when the test ends.
 func (c *Chromium) NewPerson(t testing.TB, baseURL string, options ...Option) *Tab {
