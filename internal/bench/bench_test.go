@@ -125,3 +125,15 @@ func TestSwapsAddUpToTheReplyUnlessOneIsLost(t *testing.T) {
 		t.Error("all the swaps must give the reply, and fewer must not")
 	}
 }
+
+func TestAReplyOfAnyShapeHasItsLengthAndEndsInItsLastWords(t *testing.T) {
+	renderer := markdown.New()
+	for _, shape := range []replyShape{mixedShape, proseShape, codeShape} {
+		for tokens := 1000; tokens < 1400; tokens += 37 {
+			text := shape.text(tokens)
+			if len(text) != tokens*replyTokenBytes || !strings.Contains(renderer.Render("m", text), ">"+lastWords+"</p>") {
+				t.Errorf("%s, %d tokens: %d bytes that end in %q", shape.name, tokens, len(text), text[len(text)-200:])
+			}
+		}
+	}
+}

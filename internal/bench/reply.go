@@ -11,8 +11,8 @@ import (
 )
 
 const replyAbout = "one reply streaming into the chat page, in headless Chromium at 1280 by 800 with no GPU.\n" +
-	"A token is 4 bytes. The mixed reply has prose, lists, code and tables, and comes at 200 tokens a second.\n" +
-	"The replies that are compared by length all come at 1,000 a second; the short one's cost is the mean of three."
+	"  A token is 4 bytes. The mixed reply has prose, lists, code and tables, and comes at 200 tokens a second.\n" +
+	"  The replies that are compared by length all come at 1,000 a second; the short one's cost is the mean of three."
 
 const (
 	busyTarget    = 8  // per cent of the time that the reply takes

@@ -32,15 +32,18 @@ var (
 	codeShape  = replyShape{name: "One code block", head: "```go\n", unit: codeLines, foot: "\n```"}
 )
 
-// text is exactly so many tokens long.
+// text is exactly so many tokens long. Plain words fill it up, since half a unit could leave a fence open.
 func (s replyShape) text(tokens int) string {
 	end := s.foot + "\n\n" + lastWords
 	size := tokens*replyTokenBytes - len(end)
 	text := []byte(s.head)
-	for i := 1; len(text) < size; i++ {
-		text = append(text, strings.ReplaceAll(s.unit, "#", strconv.Itoa(i))...)
+	for i := 1; ; i++ {
+		unit := strings.ReplaceAll(s.unit, "#", strconv.Itoa(i))
+		if room := size - len(text); len(unit) > room {
+			return string(text) + strings.Repeat("and so on ", room)[:room] + end
+		}
+		text = append(text, unit...)
 	}
-	return string(text[:size]) + end
 }
 
 // pacedReply sends text a token at a time, starting now.
