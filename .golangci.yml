@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [chaos, dist, peers]
+  build-tags: [chaos, dist, peers, walk]
   allow-serial-runners: true
 
 linters:

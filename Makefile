@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .PHONY: help run demo build dev test test-race test-peers test-tools vet lint lint-tools lint-go lint-js assets templ css vendor check-generated bench
-.PHONY: fuzz chaos chaos-mutants first-schema dist test-dist up logs down
+.PHONY: fuzz chaos chaos-mutants walk first-schema dist test-dist up logs down
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_DIR := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)
@@ -74,6 +74,9 @@ chaos: ## Break two processes and their Postgres under load, and check that noth
 chaos-mutants: ## Break Glassbox on purpose in several ways, and check that make chaos would catch each; takes SEED
 	go test $(CHAOSFLAGS) -run '^TestMutants$$' ./internal/e2e/chaos -args -seed $(SEED)
 
+walk: test-tools ## Check every page with axe, the keyboard and a screen reader; screenshots and speech go to .cache/walk
+	GLASSBOX_TEST_SCREENSHOTS="$(CURDIR)/.cache/walk" go test -count=1 -v -timeout 60m -tags walk -run '^TestWalk' $(ARGS) ./internal/e2e
+
 test-tools: ## Install Postgres, Chromium, nginx and the npm test tools, where missing
 	@bash .ci/install-test-tools
 	@$(MAKE) --no-print-directory --silent $(NPM_E2E)
@@ -94,7 +97,7 @@ fuzz: ## Fuzz each parser for FUZZTIME; an input that fails is saved under testd
 	done
 
 vet: ## Run go vet
-	go vet -tags chaos,dist,peers ./...
+	go vet -tags chaos,dist,peers,walk ./...
 
 lint: lint-go lint-js ## Run golangci-lint, ESLint and the JavaScript type check
 

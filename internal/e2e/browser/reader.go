@@ -74,3 +74,26 @@ func (r *Reader) Headings() []string {
 		return phrases;
 	})()`)
 }
+
+// ReadAll reads the page from top to bottom, and returns what is said. It adds nothing to Spoken.
+func (r *Reader) ReadAll() []string {
+	r.tab.t.Helper()
+	// It is kept from watching for changes, which on a live page would send it back to the top.
+	Eval[any](r.tab, `(async () => {
+		await screenReader.stop();
+		window.wholeReading = new screenReader.constructor();
+		await wholeReading.start({ container: document.body, window: new Proxy(window, {
+			get: (real, name) => name === "MutationObserver" ? undefined : real[name],
+		}) });
+	})()`)
+	for !Eval[bool](r.tab, `(async () => {
+		for (let i = 0; i < 100; i++) {
+			await wholeReading.next();
+			const spoken = await wholeReading.spokenPhraseLog();
+			if (spoken.at(-1) === "end of document" || spoken.length > 5000) return true;
+		}
+		return false;
+	})()`) {
+	}
+	return Eval[[]string](r.tab, "wholeReading.spokenPhraseLog().finally(() => wholeReading.stop())")
+}
