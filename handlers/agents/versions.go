@@ -66,7 +66,7 @@ func (h Handlers) showChanges(c *fiber.Ctx, run agent.Run, version agent.Version
 	if v.Changes, err = h.changes(c.UserContext(), run, version.Number, c.QueryInt("page")); err != nil {
 		return err
 	}
-	return web.Render(c, fiber.StatusOK, agentview.VersionPage(web.Page(c, "Changes in "+v.Title()), v))
+	return web.Render(c, fiber.StatusOK, agentview.VersionPage(web.Page(c, "Changes: "+v.Title()), v))
 }
 
 // changes gives the last page for one that lies past it.

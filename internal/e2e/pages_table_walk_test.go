@@ -32,11 +32,16 @@ type walkedPage struct {
 
 func walkedPages() []walkedPage {
 	return []walkedPage{
+		// These come first, since what is under way times out.
+		{name: "chat-approval", as: byMember, address: "/c/{approval}"},
+		{name: "run-running", as: byMember, address: "/runs/{running}"},
+		{name: "chat-streaming", as: byMember, address: "/c/{streaming}"},
+
+		{name: "chat-compared", as: byMember, address: "/c/{compared}"},
 		{name: "chat-new", as: byMember, address: "/"},
 		{name: "chat-branches", as: byMember, address: "/c/{branches}"},
 		{name: "chat-attachments", as: byMember, address: "/c/{attachments}"},
 		{name: "chat-failure", as: byMember, address: "/c/{failure}"},
-		{name: "chat-streaming", as: byMember, address: "/c/{streaming}"},
 		{name: "chat-summary", as: byMember, address: "/c/{summary}"},
 		{name: "chat-takeover", as: byMember, address: "/c/{takeover}"},
 		{name: "chat-application", as: byMember, address: "/c/{application}"},
@@ -90,7 +95,6 @@ func walkedPages() []walkedPage {
 		{name: "tools", as: byMember, address: "/workspace/tools"},
 		{name: "tool-new", as: byMember, address: "/workspace/tools/new"},
 		{name: "tool", as: byMember, address: "/workspace/tools/{server}"},
-		{name: "tool-edit", as: byMember, address: "/workspace/tools/{server}/edit"},
 		{name: "tool-add", as: byMember, address: "/workspace/tools/{listed}/add"},
 		{name: "tool-remove", as: byMember, address: "/workspace/tools/{server}/remove"},
 		{name: "knowledge", as: byMember, address: "/knowledge"},
@@ -99,7 +103,7 @@ func walkedPages() []walkedPage {
 		{name: "base-search", as: byMember, address: "/knowledge/{base}?q=parents"},
 		{name: "base-edit", as: byMember, address: "/knowledge/{base}/edit"},
 		{name: "base-delete", as: byMember, address: "/knowledge/{base}/delete"},
-		{name: "document", as: byMember, address: "/documents/{document}?section=0&from=0&to=6"},
+		{name: "document", as: byMember, address: "/documents/{document}?section=0&from=0&to=7"},
 		{name: "document-replace", as: byMember, address: "/documents/{document}/replace"},
 		{name: "document-delete", as: byMember, address: "/documents/{document}/delete"},
 		{name: "agents", as: byMember, address: "/agents"},
@@ -108,7 +112,6 @@ func walkedPages() []walkedPage {
 		{name: "agent-edit", as: byMember, address: "/agents/{agent}/edit"},
 		{name: "agent-delete", as: byMember, address: "/agents/{agent}/delete"},
 		{name: "run-unstarted", as: byMember, address: "/runs/{unstarted}"},
-		{name: "run-running", as: byMember, address: "/runs/{running}"},
 		{name: "run-at-gate", as: byMember, address: "/runs/{at_gate}"},
 		{name: "run-finished", as: byMember, address: "/runs/{finished}"},
 		{name: "run-version", as: byMember, address: "/runs/{finished}/versions/{second}"},
@@ -119,6 +122,7 @@ func walkedPages() []walkedPage {
 		{name: "dashboard-takeover", as: byAdmin, address: "/dashboard?c={takeover}"},
 		{name: "dashboard-private", as: byAdmin, address: "/dashboard?c={failure}"},
 		{name: "usage", as: byAdmin, address: "/usage"},
+		{name: "tool-edit", as: byAdmin, address: "/workspace/tools/{server}/edit"},
 		{name: "tool-delete", as: byAdmin, address: "/workspace/tools/{server}/delete"},
 		{name: "people", as: byAdmin, address: "/admin/people"},
 		{name: "person", as: byAdmin, address: "/admin/people/{person}"},
@@ -155,6 +159,11 @@ func walkedPages() []walkedPage {
 		{name: "empty-agents", as: byNewcomer, address: "/agents"},
 		{name: "empty-providers", as: byNewcomer, address: "/admin/providers"},
 
+		{name: "chat-dialog", as: byMember, address: "/c/{branches}", then: func(tab *browser.Tab) {
+			tab.Click(browser.Link("Conversation options"))
+			tab.WaitFor(browser.Role("dialog", "Conversation options"))
+		}},
+		{name: "chat-toolbox", as: byMember, address: "/c/{artifact}", then: func(tab *browser.Tab) { tab.Click(toolsSummary) }},
 		{name: "not-found", as: byMember, address: "/c/nothing", status: http.StatusNotFound},
 		{name: "login-refused", as: byStranger, address: "/login", then: func(tab *browser.Tab) {
 			tab.Fill(browser.Field("Email"), "nobody@example.com")

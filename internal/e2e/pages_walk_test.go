@@ -148,6 +148,12 @@ func (f *fullInstance) valuesToWalk() map[string]string {
 	f.post(f.member, "/workspace/prompts/new", "name", "Translate", "text", "Translate {{text}} into {{language}}")
 	values["blanks"] = f.QuerySQL(`SELECT id FROM prompts WHERE name = 'Translate'`)
 
+	asking := f.api.Stream(http.MethodPost, "/v1/chat", app.Object{"message": "Use the tool", "mcp_servers": []string{"notes"}})
+	asking.Until("permission_request")
+	values["approval"] = asking.Header.Get("X-Session-Id")
+	values["compared"], _ = f.chat("Compared", app.Object{"message": "Hello"})
+	f.post(f.member, "/send", "conversation", values["compared"], "parent", f.messages(values["compared"], "messages.1.id"),
+		"message", "Which is better?", "model", "lab/large", "rival", "lab/small")
 	archived, _ := f.chat("Put away", app.Object{"message": "Hello"})
 	f.call(f.api, http.MethodPatch, "/v1/conversations/"+archived, app.Object{"archived": true})
 

@@ -48,7 +48,7 @@ func downloadExport(t *testing.T, client *plainClient, route string) browser.Fil
 
 func uploadExport(tab *browser.Tab, name string, data []byte) {
 	tab.Open("/transfer")
-	tab.ChooseFiles(browser.Button("Export file"), browser.File{Name: name, Data: data})
+	tab.ChooseFiles(browser.Button("File to import"), browser.File{Name: name, Data: data})
 	tab.TabTo(browser.Button("Import"))
 	tab.Press("Enter")
 }

@@ -296,7 +296,7 @@ func instructionsForm(p ui.Page, text string, fault ui.Fault) templ.Component {
 			ctx = templ.InitializeContext(ctx)
 			templ_7745c5c3_Err = ui.TextArea(ui.Field{
 				Name: "instructions", Label: "Your instructions", Value: text, Error: fault.For("instructions"),
-				Hint: fmt.Sprintf("The model is told these first in your chats, before a project's and an assistant's. Up to %d characters.", workspace.MaxText),
+				Hint: fmt.Sprintf("The model is told these first in your chats, before a project's and an assistant's. Up to %s characters.", ui.Number(workspace.MaxText)),
 			}, 4).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -10,7 +10,7 @@ import (
 
 func roleOptions() []ui.Option {
 	return []ui.Option{
-		{Value: string(account.Member), Label: "Member", Hint: "Chats."},
+		{Value: string(account.Member), Label: "Member", Hint: "Chats, and uses the workspace."},
 		{Value: string(account.Operator), Label: "Operator", Hint: "Also sees the state of everyone's chats, but not their private text."},
 		{Value: string(account.Admin), Label: "Admin", Hint: "Also manages people and providers."},
 	}

@@ -66,7 +66,7 @@ func Fields(p ui.Page, f Form) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = ui.Select(ui.Field{Name: "category", Label: "Task category", Value: f.Agent.Category, Hint: "With Auto, its route chooses the model.", Error: f.Fault.For("category")},
-			workspaceview.Choices("The first", f.Categories, f.Agent.Category)).Render(ctx, templ_7745c5c3_Buffer)
+			workspaceview.Choices("The default", f.Categories, f.Agent.Category)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

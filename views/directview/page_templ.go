@@ -403,7 +403,7 @@ func keyBar(d Direct) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "</select></span> <span id=\"key-kept\" hidden><span class=\"hint\">Key kept in this browser</span> <button id=\"forget\" type=\"button\" class=\"btn btn-small\">Forget key</button></span></div><form id=\"key-form\" method=\"dialog\" novalidate hidden><div class=\"key-entry\"><label class=\"label\" for=\"key\">API key</label> <input id=\"key\" class=\"input\" type=\"password\" autocomplete=\"off\" spellcheck=\"false\" aria-describedby=\"key-error key-hint\"> <button class=\"btn\">Keep key</button></div><p id=\"key-error\" class=\"field-error\" role=\"alert\"></p><p id=\"key-hint\" class=\"hint\">Sent only to <span id=\"address\"></span>. Forget key, or signing out, removes it.</p></form></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "</select></span> <span id=\"key-kept\" hidden><span class=\"hint\">Key kept in this browser</span> <button id=\"forget\" type=\"button\" class=\"btn btn-small\">Forget key</button></span></div><form id=\"key-form\" method=\"dialog\" novalidate hidden><div class=\"key-entry\"><label class=\"label\" for=\"key\">API key</label> <input id=\"key\" class=\"input\" type=\"password\" autocomplete=\"off\" spellcheck=\"false\" aria-describedby=\"key-error key-hint\"> <button class=\"btn\">Keep key</button></div><p id=\"key-error\" class=\"field-error\" role=\"alert\"></p><p id=\"key-hint\" class=\"hint\">Sent only to <span id=\"address\"></span>. Signing out removes it.</p></form></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -43,7 +43,7 @@ func Fields(b corpus.Base, fault ui.Fault) templ.Component {
 		}
 		templ_7745c5c3_Err = ui.TextArea(ui.Field{
 			Name: "description", Label: "Description", Value: b.Description, Error: fault.For("description"),
-			Hint: fmt.Sprintf("What it holds. A model reads this to know when to search it. Up to %d characters.", corpus.MaxDescription),
+			Hint: fmt.Sprintf("What it holds. A model reads this to know when to search it. Up to %s characters.", ui.Number(corpus.MaxDescription)),
 		}, 3).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -375,7 +375,7 @@ func defaultModel(p ui.Page, o Overview, options []ui.Option) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "\">Edit the chains</a>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "\">Edit the routes</a>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -834,7 +834,7 @@ func modelItem(p ui.Page, model provider.Model, isDefault, editable, local bool)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figure("Window", window(model.ContextWindow), model.ContextWindow > 0, "tokens").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figure("Context window", window(model.ContextWindow), model.ContextWindow > 0, "tokens").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -849,7 +849,7 @@ func modelItem(p ui.Page, model provider.Model, isDefault, editable, local bool)
 			}
 		}
 		if model.MaxOutputTokens > 0 {
-			templ_7745c5c3_Err = figure("Output cap", grouped(model.MaxOutputTokens), true, "tokens").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = figure("Output cap", ui.Number(model.MaxOutputTokens), true, "tokens").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -179,7 +179,7 @@ func abilityOptions() []ui.Option {
 func (c Choice) options() []ui.Option {
 	var options []ui.Option
 	if len(c.Listed) > 1 {
-		options = append(options, ui.Option{Label: "Choose one of " + grouped(len(c.Listed))})
+		options = append(options, ui.Option{Label: "Choose one of " + ui.Number(len(c.Listed))})
 	}
 	for _, model := range c.Listed {
 		options = append(options, ui.Option{Value: model.Model, Label: model.Model + kindSuffix(model)})
@@ -198,7 +198,7 @@ func kindSuffix(model provider.Model) string {
 func summary(model provider.Model) string {
 	var facts []string
 	if model.ContextWindow > 0 {
-		facts = append(facts, grouped(model.ContextWindow)+" tokens")
+		facts = append(facts, ui.Number(model.ContextWindow)+" tokens")
 	}
 	if model.Prices.Known() {
 		facts = append(facts, priceLine(model.Prices))
@@ -322,14 +322,6 @@ func window(tokens int) string {
 	if tokens == 0 {
 		return "Unknown"
 	}
-	return grouped(tokens)
+	return ui.Number(tokens)
 }
 
-// grouped puts commas between the thousands of a count.
-func grouped(count int) string {
-	digits := strconv.Itoa(count)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}

@@ -59,7 +59,7 @@ func RoutesPage(p ui.Page, r Routes) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">Providers page</a>.</p><div class=\"grid items-start gap-4 lg:grid-cols-2\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">Providers page</a>.</p><div class=\"grid gap-4 lg:grid-cols-2\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -102,7 +102,7 @@ func RoutesPage(p ui.Page, r Routes) templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					templ_7745c5c3_Err = ui.Input(ui.Field{Name: "category", Label: "Name", Value: r.NewName, Required: true, Autocomplete: "off", Attrs: verbatim(),
-						Error: r.faultIn("").Message, Hint: "People choose it in the composer, and the API takes it as task_category. It starts with the default model."}).Render(ctx, templ_7745c5c3_Buffer)
+						Error: r.faultIn("").Message, Hint: "People choose it in the message box, and the API takes it as task_category. It starts with the default model."}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -352,7 +352,7 @@ func tools(p ui.Page, s toolserver.Server, listed []toolserver.Entry) templ.Comp
 					return templ_7745c5c3_Err
 				}
 				for i, tool := range listed {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<div class=\"mt-2 break-words [&_.hint]:pl-6\">")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<div class=\"mt-2 break-words\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

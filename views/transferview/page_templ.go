@@ -233,7 +233,7 @@ func uploadForm(p ui.Page, fault ui.Fault) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Input(ui.Field{Name: FileField, Label: "Export file", Type: "file", Required: true, Error: fault.For(FileField),
+			templ_7745c5c3_Err = ui.Input(ui.Field{Name: FileField, Label: "File to import", Type: "file", Required: true, Error: fault.For(FileField),
 				Hint: "The ZIP or JSON as you got it, up to 2 GB unpacked. To import several files at once, put them in a ZIP."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -33,6 +33,14 @@ func Duration(d time.Duration) string {
 	return fmt.Sprintf("%d h %d min", int(d.Hours()), int(d.Minutes())%60)
 }
 
+// Number shows a count with commas between its thousands.
+func Number[N int | int64](n N) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
 // Count is a number with its noun, which takes an s unless there is one.
 func Count(n int, noun string) string {
 	if n == 1 {

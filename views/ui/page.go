@@ -2,6 +2,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -46,9 +47,9 @@ func (p Page) path() string {
 	return strings.TrimSuffix(path, "/") + "/"
 }
 
-// within reports whether the page is the route or lies beneath it.
-func (p Page) within(route string) bool {
-	return strings.HasPrefix(p.path(), p.To(route)+"/")
+// within reports whether the page is one of the routes or lies beneath one.
+func (p Page) within(routes ...string) bool {
+	return slices.ContainsFunc(routes, func(route string) bool { return strings.HasPrefix(p.path(), p.To(route)+"/") })
 }
 
 type navLink struct {
@@ -58,8 +59,8 @@ type navLink struct {
 
 func (p Page) mainLinks() []navLink {
 	links := []navLink{
-		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c")},
-		{"Workspace", "/workspace/projects", "folder", p.within("/workspace") || p.within("/knowledge") || p.within("/documents") || p.within("/agents") || p.within("/runs")},
+		{"Chat", "/", "message-square", p.path() == p.To("/") || p.within("/c", "/start", "/prompts", "/archive", "/search", "/transfer")},
+		{"Workspace", "/workspace/projects", "folder", p.within("/workspace", "/knowledge", "/documents", "/agents", "/runs")},
 		{"Dashboard", "/dashboard", "activity", p.within("/dashboard")},
 		{"Usage", "/usage", "chart-column", p.within("/usage")},
 		{"Direct", "/direct", "key-round", p.within("/direct")},
@@ -78,8 +79,8 @@ func (p Page) workspaceLinks() []navLink {
 		{label: "Assistants", route: "/workspace/assistants", current: p.within("/workspace/assistants")},
 		{label: "Prompts", route: "/workspace/prompts", current: p.within("/workspace/prompts")},
 		{label: "Tools", route: "/workspace/tools", current: p.within("/workspace/tools")},
-		{label: "Knowledge", route: "/knowledge", current: p.within("/knowledge") || p.within("/documents")},
-		{label: "Agents", route: "/agents", current: p.within("/agents") || p.within("/runs")},
+		{label: "Knowledge", route: "/knowledge", current: p.within("/knowledge", "/documents")},
+		{label: "Agents", route: "/agents", current: p.within("/agents", "/runs")},
 	}
 }
 

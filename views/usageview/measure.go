@@ -1,7 +1,6 @@
 package usageview
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,7 +53,7 @@ func measures() []measure {
 		},
 		missing: func(f ledger.Figures) int64 { return f.Uncounted }, gap: "Day with unknown counts", tick: compact, leastTop: 2,
 	}, {
-		key: "errors", title: "Errors", words: func(f ledger.Figures) string { return grouped(f.Errors) },
+		key: "errors", title: "Errors", words: func(f ledger.Figures) string { return ui.Number(f.Errors) },
 		note:    func(f ledger.Figures) string { return "of " + requests(f.Requests) },
 		series:  []series{{"main", "Failed requests", func(f ledger.Figures) float64 { return float64(f.Errors) }}},
 		missing: complete, tick: compact, leastTop: 2,
@@ -103,7 +102,7 @@ func spendNote(f ledger.Figures) string {
 		note = "plus " + note
 	}
 	if f.Estimated > 0 {
-		note += ", " + grouped(f.Estimated) + " estimated at " + ui.Dollars(f.Estimate)
+		note += ", " + ui.Number(f.Estimated) + " estimated at " + ui.Dollars(f.Estimate)
 	}
 	return note
 }
@@ -114,7 +113,7 @@ func tokenCount(f ledger.Figures, n int64) string {
 	if f.TokensUnknown() {
 		return "Unknown"
 	}
-	return grouped(n)
+	return ui.Number(n)
 }
 
 func tokensNote(f ledger.Figures) string {
@@ -138,15 +137,7 @@ func requests(n int64) string {
 	if n == 1 {
 		return "1 request"
 	}
-	return grouped(n) + " requests"
-}
-
-// grouped has commas between thousands.
-func grouped(n int64) string {
-	if n < 1000 {
-		return strconv.FormatInt(n, 10)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
+	return ui.Number(n) + " requests"
 }
 
 // compact is for the round numbers of an axis.

@@ -153,7 +153,7 @@ func PromptFields(prompt workspace.Prompt, fault ui.Fault) templ.Component {
 		}
 		templ_7745c5c3_Err = ui.TextArea(ui.Field{
 			Name: "text", Label: "Text", Value: prompt.Text, Required: true, Error: fault.For("text"),
-			Hint: fmt.Sprintf("Write {{topic}} for a variable, which you fill in each time. Up to %d variables and %d characters.", workspace.MaxVariables, workspace.MaxText),
+			Hint: fmt.Sprintf("Write {{topic}} for a variable, which you fill in each time. Up to %d variables and %s characters.", workspace.MaxVariables, ui.Number(workspace.MaxText)),
 		}, 8).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

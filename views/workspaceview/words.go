@@ -37,7 +37,7 @@ var (
 var (
 	upToEach = fmt.Sprintf("You can have up to %d.", workspace.MaxEach)
 	upToName = fmt.Sprintf("Up to %d characters.", workspace.MaxName)
-	upToText = fmt.Sprintf("Up to %d characters.", workspace.MaxText)
+	upToText = fmt.Sprintf("Up to %s characters.", ui.Number(workspace.MaxText))
 )
 
 const (

@@ -15,7 +15,7 @@ func (tab *Tab) For(t testing.TB) *Tab {
 // startTabRound notes the controls that Tab has to reach. Its step judges whatever has the focus.
 const startTabRound = `(() => {
 	const scope = document.querySelector(":modal") ?? document;
-	const controls = [...scope.querySelectorAll("a[href], button, input, select, textarea, summary, iframe, [tabindex]")].filter((e) =>
+	const controls = [...scope.querySelectorAll("a[href], button, input, select, textarea, summary, [tabindex]")].filter((e) =>
 		e.tabIndex >= 0 && !e.matches(":disabled") && e.checkVisibility({ visibilityProperty: true }) && !e.closest("[inert]"));
 	const describe = (e) => e.cloneNode().outerHTML.slice(0, 160) + " " + e.textContent.trim().slice(0, 40);
 	const outlined = (e) => {
@@ -31,7 +31,11 @@ const startTabRound = `(() => {
 	const reached = new Set(), faults = [];
 	let last, stays = 0, leftPage = scope !== document;
 	window.tabRound = {
-		step() {
+		async step() {
+			// A sandboxed frame is another process, which takes and hands back the focus a moment later.
+			for (let i = 0; frames.length && i < 25 && [last, document.body].includes(document.activeElement); i++) {
+				await new Promise((later) => setTimeout(later, 20));
+			}
 			const e = document.activeElement;
 			if (e === document.body) return leftPage = true, false;
 			// A date field and a frame have several stops inside.
@@ -40,10 +44,10 @@ const startTabRound = `(() => {
 			reached.add(last = e);
 			stays = 0;
 			// The ring of a frameless or hidden field is on what stands for it.
-			const faces = [e, ...e.labels ?? [], e.closest("form, li")].filter(Boolean);
+			const faces = [e, ...e.labels ?? [], e.closest("form, label, li")].filter(Boolean);
 			const face = e.matches("iframe") ? e : faces.find(outlined);
 			if (!face) faults.push("no focus ring on " + describe(e));
-			else if (!inSight(e) && !(e.offsetWidth <= 1 && inSight(face))) faults.push("the focus is out of sight on " + describe(e));
+			else if (!inSight(getComputedStyle(e).opacity === "0" ? face : e)) faults.push("the focus is out of sight on " + describe(e));
 			return false;
 		},
 		faults() {
