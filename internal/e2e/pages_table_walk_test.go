@@ -177,7 +177,7 @@ func walkedPages() []walkedPage {
 func notPages() []string {
 	return []string{
 		// Data and files.
-		"/health", "/metrics", "/openapi.json", "/static/*/*", "/files/*", "/documents/*/file", "/c/*/export", "/c/*/messages/*/text",
+		"/health", "/ready", "/metrics", "/openapi.json", "/static/*/*", "/files/*", "/documents/*/file", "/c/*/export", "/c/*/messages/*/text",
 		"/c/*/artifacts/*/source", "/c/*/artifacts/*/download", "/runs/*/versions/*/download", "/transfer/export", "/usage/export",
 		// Streams.
 		"/events", "/dashboard/events", "/direct/events", "/about/events", "/runs/*/events",

@@ -200,7 +200,7 @@ func AdminPage(p ui.Page, l Listing) templ.Component {
 					}
 					templ_7745c5c3_Err = ui.Input(ui.Field{
 						Name: "base_url", Label: "Base URL", Value: l.Entered.BaseURL, Autocomplete: "off", Required: true, Error: l.Fault.For("base_url"),
-						Hint: "https://, or localhost, which is each person's own machine. It must speak OpenAI's format and allow CORS.",
+						Hint: "An https:// address, or localhost for each person's own machine. It must speak OpenAI's format and allow CORS.",
 					}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -194,7 +194,7 @@ func BudgetsPage(p ui.Page, b Budgets) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					templ_7745c5c3_Err = ui.Input(ui.Field{Name: "requests_a_minute", Label: "Requests a minute", Value: b.Limits.RequestsAMinute, Required: true, Autocomplete: "off",
-						Hint: "Counted over their chats and all their tokens.", Error: b.Limits.Fault.For("requests_a_minute"), Attrs: templ.Attributes{"inputmode": "numeric"}}).Render(ctx, templ_7745c5c3_Buffer)
+						Hint: "Counted over their chats and all their API tokens.", Error: b.Limits.Fault.For("requests_a_minute"), Attrs: templ.Attributes{"inputmode": "numeric"}}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -169,6 +169,7 @@ func TestReaderHearsALiveRegionOnce(t *testing.T) {
 	equal(t, "headings", reader.Headings(),
 		[]string{"heading, Notes, level 1", "heading, Write, level 2", "heading, Read, level 2"})
 	equal(t, "announcements", reader.Announced(), []string{"Noted milk"})
+	equal(t, "the whole page holds its title", slices.Contains(reader.ReadAll(), "heading, Notes, level 1"), true)
 }
 
 func TestFaultsFailTheTest(t *testing.T) {
@@ -186,6 +187,20 @@ func TestFaultsFailTheTest(t *testing.T) {
 		"axe violations": {
 			test: func(t testing.TB) { visit(t, "/flawed.html").CheckAccessibility("flawed") },
 			want: []string{"(flawed, light)", "label: <input>", "(flawed, dark)", "color-contrast: <p"},
+		},
+		"a covered focus, a missing ring and a trap": {
+			test: func(t testing.TB) {
+				tab := visit(t, "/flawed.html")
+				t.Errorf("%q", tab.TabFaults())
+				browser.Eval[any](tab, `{
+					const field = document.querySelector("input");
+					field.style.outline = "none";
+					field.onkeydown = (event) => event.preventDefault();
+					field.focus();
+				}`)
+				t.Errorf("%q", tab.TabFaults())
+			},
+			want: []string{"out of sight on <button", "no focus ring on <input", "never reaches <button", "never leaves the page"},
 		},
 		"page errors": {
 			test: func(t testing.TB) { visit(t, "/noisy.html") },
