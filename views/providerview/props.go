@@ -324,4 +324,3 @@ func window(tokens int) string {
 	}
 	return ui.Number(tokens)
 }
-

@@ -20,7 +20,8 @@ const startTabRound = `(() => {
 	const describe = (e) => e.cloneNode().outerHTML.slice(0, 160) + " " + e.textContent.trim().slice(0, 40);
 	const outlined = (e) => {
 		const style = getComputedStyle(e);
-		return style.opacity !== "0" && style.outlineStyle !== "none" && parseFloat(style.outlineWidth) >= 2 && style.outlineColor !== "rgba(0, 0, 0, 0)";
+		const drawn = style.outlineStyle === "auto" || style.outlineStyle !== "none" && parseFloat(style.outlineWidth) >= 2;
+		return drawn && style.opacity !== "0" && style.outlineColor !== "rgba(0, 0, 0, 0)";
 	};
 	const inSight = (e) => [...e.getClientRects()].some((box) => {
 		const left = Math.max(box.left, 0), right = Math.min(box.right, innerWidth);
