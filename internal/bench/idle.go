@@ -69,7 +69,14 @@ type window struct {
 }
 
 func (r idleRun) rows(ctx context.Context, provider *stage) ([]row, error) {
-	connect := func(t *tab) error { return t.connect(ctx) }
+	// A stream is not idle until it has had its sidebar, which waits its turn.
+	connect := func(t *tab) error {
+		err := t.connect(ctx)
+		for err == nil && t.stream.lists.Load() == 0 {
+			err = pause(ctx, 10*time.Millisecond)
+		}
+		return err
+	}
 	if err := openTabs(r.tabs[:fewViewers], connect); err != nil {
 		return nil, err
 	}

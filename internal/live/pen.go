@@ -12,7 +12,8 @@ const (
 	maxHeldBytes      = 4 << 20
 	maxTotalHeldBytes = 64 << 20
 	frameBytes        = 200
-	// Output that is held is joined into frames of up to this size, so that a long outage leaves little to catch up on.
+	// Output that waits for the same commit is joined into frames of up to this size. So the later commits come,
+	// the less each token costs, and an overload or an outage leaves little to catch up on.
 	joinedBytes = 2 << 10
 )
 
@@ -49,7 +50,7 @@ func (p *Pen) Write(frame chat.Frame) (room bool) {
 	}
 	frame.ConversationID, frame.At = p.entry.Lease.ConversationID, chat.Now()
 	size := len(frame.TextDelta) + len(frame.ReasoningDelta)
-	if !w.away || !p.join(&frame) {
+	if !p.join(&frame) {
 		p.queued = append(p.queued, frame)
 		p.written++
 		size += frameBytes

@@ -10,9 +10,12 @@ import (
 )
 
 const (
-	// commitSpacing trades a little latency for large batches. An idle writer commits at once.
-	commitSpacing = 20 * time.Millisecond
-	outagePause   = 200 * time.Millisecond
+	// Spacing trades a little latency for large batches. An idle writer commits at once. Each reply in a batch
+	// costs a row and a write to its viewer, so it adds to the spacing, which bounds the share of the CPU that they take.
+	leastSpacing   = 16 * time.Millisecond
+	spacingPerTurn = 40 * time.Microsecond
+	mostSpacing    = 100 * time.Millisecond
+	outagePause    = 200 * time.Millisecond
 )
 
 // Writer commits the frames of every running turn together, and publishes them once they are safe.
@@ -26,9 +29,8 @@ type Writer struct {
 
 	mu    sync.Mutex
 	dirty []*Pen
-	// heldBytes is that of all pens, and away says that the last commit did not reach the database.
+	// heldBytes is that of all pens.
 	heldBytes int
-	away      bool
 }
 
 // NewWriter makes a writer. Its store should have a connection of its own.
@@ -44,15 +46,12 @@ func (w *Writer) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		next := time.Now().Add(commitSpacing)
+		pens := w.takeDirty()
+		next := time.Now().Add(min(mostSpacing, leastSpacing+time.Duration(len(pens))*spacingPerTurn))
 		// A cancellable context would cost the driver a goroutine for each commit.
-		reached := w.commit(context.WithoutCancel(ctx), w.takeDirty())
-		if !reached {
+		if !w.commit(context.WithoutCancel(ctx), pens) {
 			next = time.Now().Add(outagePause)
 		}
-		w.mu.Lock()
-		w.away = !reached
-		w.mu.Unlock()
 		time.Sleep(time.Until(next))
 	}
 }

@@ -142,15 +142,14 @@ func (r *Runner) end(lease chat.Lease, replyID string, answer gateway.Answer, er
 	outcome, ending := r.judge(answer, err)
 	var commit chatdb.Commit
 	var ended *chat.Message
-	err = db.Persist(r.recording, func() (err error) {
-		r.ending <- struct{}{}
-		defer func() { <-r.ending }()
+	record := func() (err error) {
 		commit, err = r.store.ChangeLeased(r.recording, lease, func(tx *chatdb.Tx) (err error) {
 			ended, err = endReplies(r.recording, tx, replyID, outcome, ending)
 			return err
 		})
 		return r.publish(commit, err)
-	})
+	}
+	err = db.Persist(r.recording, func() error { return r.ending.pass(r.recording, record) })
 	if err != nil && !errors.Is(err, chatdb.ErrFenced) {
 		r.log.Error("could not end a reply", "conversation", lease.ConversationID, "error", err)
 	}

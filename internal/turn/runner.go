@@ -21,6 +21,7 @@ import (
 const (
 	// windDown is how long cancelled turns get to record their ending at shutdown.
 	windDown        = 3 * time.Second
+	startingAtOnce  = 2
 	endingAtOnce    = 2
 	titlesPerSecond = 50
 )
@@ -45,9 +46,9 @@ type Runner struct {
 	stopRecording      context.CancelFunc
 	busy               sync.WaitGroup
 
-	// When hundreds of replies end together, these keep their closing work from delaying the others' tokens.
-	ending chan struct{}
-	titles *rate.Limiter
+	// When hundreds of replies start or end together, these keep that work from delaying the others' tokens.
+	starting, ending turnstile
+	titles           *rate.Limiter
 
 	// draining ends when Drain begins.
 	draining   context.Context
@@ -63,7 +64,7 @@ type Runner struct {
 func NewRunner(store *chatdb.Store, hub *live.Hub, writer *live.Writer, catalog *gateway.Catalog, gw *gateway.Gateway,
 	settings *workspacedb.Store, box *tools.Box, log *slog.Logger) *Runner {
 	r := &Runner{store: store, hub: hub, writer: writer, catalog: catalog, gateway: gw, workspace: settings, box: box, log: log, running: map[string]*held{}}
-	r.ending, r.titles = make(chan struct{}, endingAtOnce), rate.NewLimiter(titlesPerSecond, 1)
+	r.starting, r.ending, r.titles = make(turnstile, startingAtOnce), make(turnstile, endingAtOnce), rate.NewLimiter(titlesPerSecond, 1)
 	r.working, r.stopWork = context.WithCancelCause(context.Background())
 	r.recording, r.stopRecording = context.WithCancel(context.Background())
 	r.draining, r.beginDrain = context.WithCancel(context.Background())

@@ -110,7 +110,11 @@ func (r *Runner) Start(ctx context.Context, viewer chat.Viewer, req Request) (ch
 	if err := r.admit(); err != nil {
 		return chat.Turn{}, err
 	}
-	started, err := r.begin(ctx, viewer, req)
+	var started job
+	err := r.starting.pass(ctx, func() (err error) {
+		started, err = r.begin(ctx, viewer, req)
+		return err
+	})
 	if r.launch(started, err); err == nil {
 		return started.turn, nil
 	} else if req.Key == "" {
