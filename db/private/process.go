@@ -150,6 +150,8 @@ func (c *cluster) arguments() []string {
 		"unix_socket_directories=.", "unix_socket_permissions=0700",
 		// A failed statement's error can quote people's text, so only the server's own troubles are logged.
 		"log_min_messages=log", "log_min_error_statement=panic", "log_checkpoints=off",
+		// Postgres's usual sizes. initdb shrinks them with the segments, which would force a checkpoint every few seconds under load.
+		"min_wal_size=80MB", "max_wal_size=1GB",
 	}
 	if c.disposable {
 		settings = append(settings, "fsync=off", "full_page_writes=off", "max_connections=300")

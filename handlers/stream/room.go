@@ -14,7 +14,7 @@ import (
 
 const (
 	// renderDelay gathers frames into one swap. It is just long enough for a second commit.
-	renderDelay = 25 * time.Millisecond
+	renderDelay = 31 * time.Millisecond
 	// renderSpacing keeps a page under 30 events a second.
 	renderSpacing = 35 * time.Millisecond
 	// StatusDwell is the least time that a status stays on show.

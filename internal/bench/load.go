@@ -86,14 +86,15 @@ func (t *trial) script(request scripted.Request) scripted.Reply {
 	r, random := t.replies[number], rand.New(rand.NewPCG(2, uint64(number)))
 	within := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d))) }
 	first := time.Now().Add(10*t.interval() + within(10*t.interval()))
-	var steps []scripted.Step
-	for i, token := range r.tokens {
-		steps = append(steps,
-			scripted.PauseUntil(first.Add(time.Duration(i)*t.interval()+within(t.interval()/2))),
+	// Steps made ahead would slow this process's collector, whose pauses count as the server's delay.
+	tokens := scripted.Repeat(len(r.tokens), func(i int) []scripted.Step {
+		return []scripted.Step{
+			scripted.PauseUntil(first.Add(time.Duration(i)*t.interval() + within(t.interval()/2))),
 			scripted.Call(func() { r.written[i].Store(int64(time.Since(t.start))) }),
-			scripted.Text(token))
-	}
-	return scripted.Stream(append(steps, scripted.Finish("stop"), scripted.Usage(10, len(r.tokens)))...)
+			scripted.Text(r.tokens[i]),
+		}
+	})
+	return scripted.Stream(tokens, scripted.Finish("stop"), scripted.Usage(10, len(r.tokens)))
 }
 
 // play asks for every reply, and returns when all have ended.

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,7 +29,8 @@ func TestChatEventsAndTheLedger(t *testing.T) {
 
 	turn := api.Chat(app.Object{"message": "Hi", "task_category": "reasoning"})
 	id := turn.Join("meta", "session_id")
-	equal(t, "events", turn.Types(), []string{"retry", "reasoning_chunk", "chunk", "chunk", "usage", "done", "meta"})
+	// Tokens that wait for the same commit come as one chunk.
+	equal(t, "events", slices.Compact(turn.Types()), []string{"retry", "reasoning_chunk", "chunk", "usage", "done", "meta"})
 	equal(t, "the backoff", turn.Join("retry", "retry.backoff_ms"), "1000")
 	equal(t, "the text", turn.Join("chunk", "text"), "A\uFFFDB")
 	equal(t, "the usage", turn.Join("meta", "usage"), `{"input_tokens":5,"output_tokens":2,"cache_read_tokens":7}`)
@@ -126,7 +128,9 @@ func TestFramesResumeFromAnyCursor(t *testing.T) {
 	equal(t, "messages after a seq in mid-reply", api.Get(path+"/messages?after="+before).JSON("messages.#.text").Raw, `["One two"]`)
 
 	equal(t, "stop from another process", server.StartPeer().Client(token).Do(http.MethodPost, path+"/stop", nil).Status, http.StatusOK)
-	equal(t, "a stopped turn", turn.ToEnd().Types(), []string{"chunk", "chunk", "incomplete", "done", "meta"})
+	stopped := turn.ToEnd()
+	equal(t, "a stopped turn", slices.Compact(stopped.Types()), []string{"chunk", "incomplete", "done", "meta"})
+	equal(t, "its text", stopped.Join("chunk", "text"), "One two")
 	<-server.Provider.Requests()[0].Gone
 
 	head := api.Get(path).JSON("seq").String()

@@ -36,7 +36,7 @@ func TestDashboardHoldsStillPausesAndKeepsItsPlace(t *testing.T) {
 	tab.Hover(rows.Last())
 	start("fail")
 	tab.WaitText("Order held")
-	tab.WaitTextIn(rows.Last(), "after the error provider_auth")
+	tab.WaitTextIn(rows.Last(), "after the provider refused its key (provider_auth)")
 	equal(t, "rows under the pointer", rowTitles(tab), []string{"second", "first", "fail"})
 	tab.Focus(browser.CSS(".row a").Nth(0))
 	tab.Hover(browser.Heading("Dashboard"))

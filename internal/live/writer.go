@@ -13,8 +13,8 @@ const (
 	// Spacing trades a little latency for large batches. An idle writer commits at once. Each reply in a batch
 	// costs a row and a write to its viewer, so it adds to the spacing, which bounds the share of the CPU that they take.
 	leastSpacing   = 16 * time.Millisecond
-	spacingPerTurn = 40 * time.Microsecond
-	mostSpacing    = 100 * time.Millisecond
+	spacingPerTurn = 65 * time.Microsecond
+	mostSpacing    = 70 * time.Millisecond
 	outagePause    = 200 * time.Millisecond
 )
 

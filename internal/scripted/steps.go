@@ -59,6 +59,19 @@ func Wait(release <-chan struct{}) Step { return func(s *stream) { await(s, rele
 // Call runs f when the reply reaches this point.
 func Call(f func()) Step { return func(*stream) { f() } }
 
+// Repeat plays the steps that each(i) gives, for every i below n. It makes each only when it is due.
+func Repeat(n int, each func(i int) []Step) Step {
+	return func(s *stream) {
+		for i := range n {
+			for _, step := range each(i) {
+				if step(s); s.ended {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Error sends an error object under HTTP 200, and ends the stream.
 func Error(code, message string) Step {
 	return func(s *stream) {

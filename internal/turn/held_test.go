@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -25,7 +26,7 @@ func TestATurnStopsReadingFromItsProviderOnceItsPenIsFull(t *testing.T) {
 		var read atomic.Int32
 		go func() {
 			for take := a.observer(ctx, cancel).Delta; ctx.Err() == nil && read.Add(1) < offered; {
-				take(llm.Delta{Text: "a"})
+				take(llm.Delta{Text: strings.Repeat("a", 100)})
 			}
 		}()
 		synctest.Wait()

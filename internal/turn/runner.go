@@ -21,7 +21,7 @@ import (
 const (
 	// windDown is how long cancelled turns get to record their ending at shutdown.
 	windDown        = 3 * time.Second
-	startingAtOnce  = 2
+	startingAtOnce  = 3
 	endingAtOnce    = 2
 	titlesPerSecond = 50
 )

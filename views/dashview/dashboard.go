@@ -175,7 +175,7 @@ func waitingOn(c chat.Conversation) string {
 		return "on the user, whose last message has no reply"
 	}
 	if c.ErrorCode != "" && c.Handler != chat.ByHuman {
-		return "after the error " + string(c.ErrorCode)
+		return fmt.Sprintf("%s (%s)", afterFailure(string(c.ErrorCode)), c.ErrorCode)
 	}
 	return "on the user"
 }
