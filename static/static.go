@@ -6,13 +6,12 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"path"
-	"sync"
 
 	"github.com/gofiber/fiber/v2"
-	"github.com/valyala/fasthttp"
 )
 
 //go:embed css/app.css js vendor *.svg
@@ -22,13 +21,6 @@ var embedded embed.FS
 type Assets struct {
 	version string
 	files   map[string]file
-}
-
-// file is one asset. Each compressed form is made on first use, and kept.
-type file struct {
-	contentType  string
-	plain        []byte
-	brotli, gzip func() []byte
 }
 
 // New indexes the embedded files.
@@ -47,56 +39,19 @@ func load(tree fs.FS) (*Assets, error) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		plain, err := fs.ReadFile(tree, name)
+		content, err := tree.Open(name)
 		if err != nil {
 			return err
 		}
-		hash.Write(fmt.Appendf(nil, "%s %d\n", name, len(plain)))
-		hash.Write(plain)
-		files[name] = newFile(name, plain)
-		return nil
+		size, err := io.Copy(hash, content)
+		hash.Write(fmt.Appendf(nil, "%s %d\n", name, size))
+		files[name] = newFile(tree, name)
+		return errors.Join(err, content.Close())
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &Assets{version: hex.EncodeToString(hash.Sum(nil)[:6]), files: files}, nil
-}
-
-func newFile(name string, plain []byte) file {
-	// The best level would keep the first visitor waiting many seconds for a large library.
-	level := fasthttp.CompressBrotliBestCompression
-	if len(plain) > 512<<10 {
-		level = fasthttp.CompressBrotliDefaultCompression
-	}
-	return file{
-		contentType: contentType(name),
-		plain:       plain,
-		brotli: sync.OnceValue(func() []byte {
-			return fasthttp.AppendBrotliBytesLevel(nil, plain, level)
-		}),
-		gzip: sync.OnceValue(func() []byte {
-			return fasthttp.AppendGzipBytesLevel(nil, plain, fasthttp.CompressBestCompression)
-		}),
-	}
-}
-
-// contentType doesn't ask package mime, whose answers depend on the host:
-// browsers refuse a module that is served with the wrong type.
-func contentType(name string) string {
-	switch path.Ext(name) {
-	case ".css":
-		return "text/css; charset=utf-8"
-	case ".js":
-		return "text/javascript; charset=utf-8"
-	case ".svg":
-		return "image/svg+xml"
-	case ".woff2":
-		return "font/woff2"
-	case ".txt":
-		return "text/plain; charset=utf-8"
-	default:
-		return fiber.MIMEOctetStream
-	}
 }
 
 // Version is a hash of every asset's name and content.
@@ -117,16 +72,19 @@ func (a *Assets) Handler() fiber.Handler {
 		}
 		c.Set(fiber.HeaderContentType, f.contentType)
 		c.Vary(fiber.HeaderAcceptEncoding)
-		switch {
-		case accepts(c, "br"):
+		form := f.plain
+		if accepts(c, "br") {
+			form = f.brotli
 			c.Set(fiber.HeaderContentEncoding, "br")
-			return c.Send(f.brotli())
-		case accepts(c, "gzip"):
+		} else if accepts(c, "gzip") {
+			form = f.gzip
 			c.Set(fiber.HeaderContentEncoding, "gzip")
-			return c.Send(f.gzip())
-		default:
-			return c.Send(f.plain)
 		}
+		body, err := form()
+		if err != nil {
+			return err
+		}
+		return c.Send(body)
 	}
 }
 
