@@ -17,6 +17,10 @@ const (
 	renderDelay = 31 * time.Millisecond
 	// renderSpacing keeps a page under 30 events a second.
 	renderSpacing = 35 * time.Millisecond
+	// Each byte of output delays the next render, which slows only text that comes at over 500 bytes a second.
+	// Nobody reads that as it comes, and a browser's cost is in the number of swaps, not their size.
+	spacingPerByte = 2 * time.Millisecond
+	mostSpacing    = 62 * time.Millisecond
 	// StatusDwell is the least time that a status stays on show.
 	StatusDwell = 500 * time.Millisecond
 )
@@ -38,10 +42,13 @@ type room struct {
 	reshaped, reset bool
 	screen          *screen
 	timer           *time.Timer
-	due, renderedAt time.Time
-	frame           chatview.Frame
-	status          chatview.Status
-	statusAt        time.Time
+	// due is when the next render comes, and rested the earliest that it may.
+	due, rested time.Time
+	// outputBytes have come since the last render.
+	outputBytes int
+	frame       chatview.Frame
+	status      chatview.Status
+	statusAt    time.Time
 	// statusHeld says that a change of status is waiting out the dwell.
 	statusHeld bool
 }
@@ -109,13 +116,16 @@ func (r *room) take(ctx context.Context, gate *Gate, step Step) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.latest, r.reshaped, r.reset = next, r.reshaped || reshapes, r.reset || step.Reset
+	for i := range step.Frames {
+		r.outputBytes += len(step.Frames[i].TextDelta) + len(step.Frames[i].ReasoningDelta)
+	}
 	r.renderIn(renderDelay)
 	return nil
 }
 
 // renderIn makes sure that a render comes no later than after wait, or as soon after that as the spacing allows.
 func (r *room) renderIn(wait time.Duration) {
-	wait = max(wait, renderSpacing-time.Since(r.renderedAt))
+	wait = max(wait, time.Until(r.rested))
 	due := time.Now().Add(wait)
 	if !r.due.IsZero() && r.due.Before(due) {
 		return
@@ -131,7 +141,8 @@ func (r *room) render() {
 	defer r.contain()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.due, r.renderedAt = time.Time{}, time.Now()
+	spacing := min(mostSpacing, max(renderSpacing, time.Duration(r.outputBytes)*spacingPerByte))
+	r.due, r.rested, r.outputBytes = time.Time{}, time.Now().Add(spacing), 0
 	var patch Patch
 	defer patch.recycle()
 	if r.reset {

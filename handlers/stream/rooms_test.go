@@ -109,8 +109,11 @@ func TestBurstIsOneSwapAndStatusFlipsDoNotStrobe(t *testing.T) {
 		if got := swaps(200, 100*time.Microsecond, token); got != 1 {
 			t.Errorf("a burst of 200 frames made %d swaps", got)
 		}
-		if got := swaps(200, 5*time.Millisecond, token); got > 30 || got < 15 {
+		if got := swaps(80, 12500*time.Microsecond, token); got > 30 || got < 22 {
 			t.Errorf("a second of tokens made %d swaps", got)
+		}
+		if got := swaps(200, 5*time.Millisecond, token); got > 19 || got < 15 {
+			t.Errorf("a second of tokens too fast to read made %d swaps", got)
 		}
 		flip := func(i int) chat.Frame { return chat.Became([]chat.Status{chat.Replying, chat.Thinking}[i%2], "") }
 		if got := swaps(20, 50*time.Millisecond, flip); got > 3 {
