@@ -83,8 +83,7 @@ import (
 const shutdownGrace = 30 * time.Second
 
 func main() {
-	// The heap is small, so at the default the collector would run many times a second under load.
-	debug.SetGCPercent(200)
+	debug.SetGCPercent(memory.SmallHeapPercent)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)

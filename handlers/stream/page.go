@@ -50,21 +50,25 @@ type Page struct {
 func (s *Server) ServePage(c *fiber.Ctx, pass Pass, page Page) error {
 	return s.Serve(c, pass, func(ctx context.Context, w *Writer) {
 		w.KeepAlive(ctx, pingEvery, s.ping)
-		err := s.follow(ctx, w, &page)
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		switch {
-		case err == nil:
-			w.Send(AppendEvent(nil, eventEnd, NoID, []byte("polled")))
-		case errors.Is(err, ErrSignedOut):
-			w.Send(AppendEvent(nil, eventEnd, NoID, []byte("signed-out")))
-		case problem.Is(err, problem.NotFound), problem.Is(err, problem.Forbidden):
-			w.Send(AppendEvent(nil, eventEnd, NoID, []byte("gone")))
-		case ctx.Err() == nil && problem.Is(err, problem.Internal):
-			s.log.Error("a page's stream failed", "error", err)
-		}
+		s.endPage(ctx, w, s.follow(ctx, w, &page))
 	})
+}
+
+// endPage tells a page why its stream ends, where that is more than a lost connection.
+func (s *Server) endPage(ctx context.Context, w *Writer, err error) {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	switch {
+	case err == nil:
+		w.Send(AppendEvent(nil, eventEnd, NoID, []byte("polled")))
+	case errors.Is(err, ErrSignedOut):
+		w.Send(AppendEvent(nil, eventEnd, NoID, []byte("signed-out")))
+	case problem.Is(err, problem.NotFound), problem.Is(err, problem.Forbidden):
+		w.Send(AppendEvent(nil, eventEnd, NoID, []byte("gone")))
+	case ctx.Err() == nil && problem.Is(err, problem.Internal):
+		s.log.Error("a page's stream failed", "error", err)
+	}
 }
 
 // The pings. An idle page gets nothing else, so they are encoded once.

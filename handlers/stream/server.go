@@ -48,8 +48,9 @@ type Server struct {
 }
 
 type openStream struct {
-	pass   Pass
+	pass   *Pass
 	cancel context.CancelCauseFunc
+	expiry *time.Timer
 }
 
 // NewServer makes a server.
@@ -79,47 +80,61 @@ func (s *Server) Serve(c *fiber.Ctx, pass Pass, body func(context.Context, *Writ
 	c.Context().HijackSetNoResponse(true)
 	c.Context().Hijack(func(net.Conn) {
 		// Returning frees the request and its buffers.
-		go s.serve(conn, append(head, "\r\n"...), pass, body)
+		go s.serve(conn, append(head, "\r\n"...), &pass, body)
 	})
 	return nil
 }
 
-func (s *Server) serve(conn net.Conn, head []byte, pass Pass, body func(context.Context, *Writer)) {
+// serve stays on the stack for the stream's life. Go halves an idle 8 KB stack only if under 1.2 KB of it is in use,
+// so this and the body keep their frames few and small.
+func (s *Server) serve(conn net.Conn, head []byte, pass *Pass, body func(context.Context, *Writer)) {
 	defer func() { _ = conn.Close() }()
-	s.Hold(pass, func(ctx context.Context, cancel context.CancelCauseFunc) {
-		go func() {
-			_, err := conn.Read(make([]byte, 1))
-			cancel(errors.Join(err, io.EOF))
-		}()
-		writer := &Writer{conn: conn, cancel: cancel}
-		writer.Send(head)
-		head = nil
-		body(ctx, writer)
-	})
+	defer s.contain()
+	ctx, stream := s.admit(pass)
+	defer s.release(stream)
+	go func() {
+		_, err := conn.Read(make([]byte, 1))
+		stream.cancel(errors.Join(err, io.EOF))
+	}()
+	writer := &Writer{conn: conn, cancel: stream.cancel}
+	writer.Send(head)
+	body(ctx, writer)
 }
 
 // Hold runs a stream of any kind for as long as its pass holds and the server is open.
 func (s *Server) Hold(pass Pass, body func(context.Context, context.CancelCauseFunc)) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.log.Error("a stream panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-		}
-	}()
+	defer s.contain()
+	ctx, stream := s.admit(&pass)
+	defer s.release(stream)
+	body(ctx, stream.cancel)
+}
+
+func (s *Server) admit(pass *Pass) (context.Context, *openStream) {
 	ctx, cancel := context.WithCancelCause(s.serving)
-	defer cancel(nil)
-	if !pass.Expires.IsZero() {
-		defer time.AfterFunc(time.Until(pass.Expires), func() { cancel(ErrSignedOut) }).Stop()
-	}
 	stream := &openStream{pass: pass, cancel: cancel}
+	if !pass.Expires.IsZero() {
+		stream.expiry = time.AfterFunc(time.Until(pass.Expires), func() { cancel(ErrSignedOut) })
+	}
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.open[stream] = struct{}{}
-	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.open, stream)
-	}()
-	body(ctx, cancel)
+	return ctx, stream
+}
+
+func (s *Server) release(stream *openStream) {
+	if stream.cancel(nil); stream.expiry != nil {
+		stream.expiry.Stop()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.open, stream)
+}
+
+// contain keeps a fault in one stream from ending the process.
+func (s *Server) contain() {
+	if cause := recover(); cause != nil {
+		s.log.Error("a stream panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	}
 }
 
 // Open counts the streams.

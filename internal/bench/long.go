@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"glassbox/db"
 	"glassbox/db/dbseed"
 	"glassbox/internal/chat"
 	"glassbox/internal/scripted"
@@ -77,6 +78,13 @@ func longScenario(ctx context.Context, opts options) (rows []row, err error) {
 	err = withInstance(ctx, opts, provider.URL, func(g *instance) (err error) {
 		run.instance = g
 		if err = run.addModels(ctx, provider.URL+"/v1"); err != nil {
+			return err
+		}
+		// One person sends every turn, as fast as they end.
+		if err = g.withDatabase(ctx, func(pool *db.DB) error {
+			_, err := pool.ExecContext(ctx, `UPDATE limits SET requests_a_minute = 100000`)
+			return err
+		}); err != nil {
 			return err
 		}
 		if run.browser, err = g.signIn(ctx, email); err != nil {
