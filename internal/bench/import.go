@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"glassbox/db"
@@ -35,12 +34,13 @@ func importScenario(ctx context.Context, opts options) (rows []row, err error) {
 		for _, name := range []string{"Import", "Importing it again"} {
 			cmd, start := g.command("import", file, "--user", email), time.Now()
 			var complaints strings.Builder
-			if cmd.Stderr = &complaints; cmd.Run() != nil {
+			cmd.Stderr = &complaints
+			peak, err := runForPeak(cmd)
+			if err != nil {
 				return fmt.Errorf("the import failed: %s", &complaints)
 			}
-			peakKiB := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 			rows = append(rows,
-				figure(name+", peak memory", float64(peakKiB)*1024/1e6, "MB").atMost(importTarget),
+				figure(name+", peak memory", peak, "MB").atMost(importTarget),
 				figure(name+", time", time.Since(start).Seconds(), "s"),
 				figure(name+", Glassbox's CPU", (cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds(), "s"))
 			if err := g.expectMessages(ctx, messages); err != nil {

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
 	"path"
 	"strings"
 	"time"
@@ -231,16 +230,4 @@ func checkOrders(file []byte, size int) (err error) {
 		}
 	}
 	return nil
-}
-
-// peakMegabytes is the most memory that a process has had resident.
-func peakMegabytes(pid int) (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		return 0, err
-	}
-	_, figures, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes float64
-	_, err = fmt.Sscan(figures, &kibibytes)
-	return kibibytes * 1024 / 1e6, err
 }
