@@ -14,8 +14,8 @@ NPM_STATIC := static/node_modules/.package-lock.json
 NPM_E2E := internal/e2e/node_modules/.package-lock.json
 
 # Go's test cache can't see the program that the end-to-end tests build, hence -count=1.
-# Two packages and three tests at a time suit two cores.
-TESTFLAGS ?= -count=1 -p 2 -parallel 3 -timeout 10m
+# Two packages and three tests at a time suit two cores. `make vet` does the vetting.
+TESTFLAGS ?= -count=1 -p 2 -parallel 3 -timeout 10m -vet=off
 # The race detector needs a build of its own and slows browser tests threefold, so it runs where goroutines share state.
 RACE_PACKAGES := ./internal/live ./internal/turn ./handlers/stream
 CHAOSFLAGS := -count=1 -v -timeout 0 -tags chaos
