@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// renderDelay gathers frames into one swap. It is just long enough for a second commit.
+	// renderDelay gathers frames into one swap. It is just long enough for a second commit of 200 replies.
 	renderDelay = 31 * time.Millisecond
 	// renderSpacing keeps a page under 30 events a second.
 	renderSpacing = 35 * time.Millisecond

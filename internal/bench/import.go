@@ -37,7 +37,7 @@ func importScenario(ctx context.Context, opts options) (rows []row, err error) {
 			cmd.Stderr = &complaints
 			peak, err := runForPeak(cmd)
 			if err != nil {
-				return fmt.Errorf("the import failed: %s", &complaints)
+				return fmt.Errorf("the import failed: %w\n%s", err, &complaints)
 			}
 			rows = append(rows,
 				figure(name+", peak memory", peak, "MB").atMost(importTarget),

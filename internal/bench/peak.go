@@ -30,6 +30,9 @@ func runForPeak(cmd *exec.Cmd) (megabytes float64, err error) {
 	for looks := time.Tick(20 * time.Millisecond); ; {
 		select {
 		case err := <-exited:
+			if err == nil && megabytes == 0 {
+				err = fmt.Errorf("%s ended before its memory was read", cmd.Path)
+			}
 			return megabytes, err
 		case <-looks:
 			if peak, err := peakMegabytes(cmd.Process.Pid); err == nil {

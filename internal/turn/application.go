@@ -131,11 +131,13 @@ func (x *Exchange) start(ctx context.Context, conversationID string, write func(
 	if err := r.admit(); err != nil {
 		return err
 	}
-	if conversationID == "" {
-		err = r.publish(r.store.Create(ctx, x.Viewer, func(tx *chatdb.Tx) error { return write(tx, &j) }))
-	} else {
-		err = r.publish(r.store.Change(ctx, x.Viewer, conversationID, func(tx *chatdb.Tx) error { return write(tx, &j) }))
-	}
+	change := func(tx *chatdb.Tx) error { return write(tx, &j) }
+	err = r.starting.pass(ctx, func() error {
+		if conversationID == "" {
+			return r.publish(r.store.Create(ctx, x.Viewer, change))
+		}
+		return r.publish(r.store.Change(ctx, x.Viewer, conversationID, change))
+	})
 	if r.launch(j, err); err == nil && j.written {
 		x.ReplyID = message.ID
 	}
