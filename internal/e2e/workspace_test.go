@@ -69,6 +69,17 @@ func TestWorkspaceFromSetUpToDeletion(t *testing.T) {
 	tab.Follow(browser.Button("Start chat"))
 	tab.WaitTextIn(settingBar, "Guide")
 	tab.WaitFocus(messageBox)
+	// One's own prompts come first, even when a server's arrive before them.
+	browser.Eval[bool](tab, `{
+		const real = fetch, served = Promise.withResolvers();
+		window.fetch = async (url, options) => {
+			const answer = await real(url, options);
+			if (url.endsWith("of=mcp")) setTimeout(served.resolve, 200);
+			if (url.endsWith("of=prompts")) await served.promise, window.fetch = real;
+			return answer;
+		};
+		true
+	}`)
 	tab.Type("/r")
 	tab.WaitTextIn(browser.CSS("#palette"), "Reviews code.")
 	tab.CheckAccessibility("workspace-palette")

@@ -73,7 +73,9 @@ function render(keep) {
     const own = dataset.word?.toLowerCase() ?? "";
     return [own === word, own.startsWith(word), `${own} ${dataset.name}`.toLowerCase().includes(word.slice(1))].indexOf(true);
   };
-  shown = sources.flatMap(({ options }) => options.filter((option) => rank(option) >= 0).sort((a, b) => rank(a) - rank(b)));
+  // A source waits for those above it, or what Enter picks would depend on which answered first.
+  const ready = sources.filter((_, i) => !sources.slice(0, i).some((source) => source.loading));
+  shown = ready.flatMap(({ options }) => options.filter((option) => rank(option) >= 0).sort((a, b) => rank(a) - rank(b)));
   list.replaceChildren(...shown);
   list.hidden = !shown.length;
   activate(keep && shown.includes(keep) ? keep : shown[0]);
