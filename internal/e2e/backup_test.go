@@ -55,8 +55,8 @@ func TestAnInstanceAtWorkIsBackedUpAndGoesOnElsewhere(t *testing.T) {
 
 	// Tables can be compared only while nothing changes them. A restore frees the jobs that were running.
 	source.Kill()
-	source.waitForRow(`SELECT WHERE NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
-		AND (query LIKE 'LISTEN%' OR state = 'active' AND backend_type = 'client backend' AND wait_event IS DISTINCT FROM 'advisory'))`)
+	source.WaitSQL(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
+		AND (query LIKE 'LISTEN%' OR state = 'active' AND backend_type = 'client backend' AND wait_event IS DISTINCT FROM 'advisory')`, "0")
 	_, err := jobsdb.Release(t.Context(), source.database, 0)
 	mustSucceed(t, err)
 	source.MustRun("", "backup", quiet)
