@@ -103,8 +103,9 @@ lint: lint-go lint-js ## Run golangci-lint, ESLint and the JavaScript type check
 
 lint-tools: $(GOLANGCI)
 
+# Cached findings hold absolute paths. Shared by checkouts, they can name files that are gone, whose exemptions then go unread.
 lint-go: lint-tools
-	$(GOLANGCI) run $(ARGS)
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint$(CURDIR)" $(GOLANGCI) run $(ARGS)
 
 lint-js: $(NPM_STATIC)
 	cd static && node_modules/.bin/eslint --max-warnings 0 js
