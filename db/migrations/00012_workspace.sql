@@ -54,6 +54,28 @@ ALTER TABLE conversations
 CREATE INDEX conversations_by_project ON conversations (project_id, archived, pinned DESC, active_at DESC, id DESC) WHERE project_id IS NOT NULL;
 CREATE INDEX conversations_by_assistant ON conversations (assistant_id) WHERE assistant_id IS NOT NULL;
 
+-- SET NULL changes a conversation, which takes a frame. A trigger writes it, since an account's deletion leads here too.
+-- Its argument is the column. The notice is that of chatdb's append, from no process.
+-- +goose StatementBegin
+CREATE FUNCTION log_unbinding() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format($statement$
+        WITH locked AS (
+            SELECT l.id, c.owner_id FROM logs l JOIN conversations c USING (id) WHERE c.%I = $1
+            ORDER BY l.id FOR NO KEY UPDATE OF l, c
+        ), advanced AS (
+            UPDATE logs l SET seq = l.seq + 1 FROM locked WHERE l.id = locked.id RETURNING l.id, l.seq, locked.owner_id
+        ), inserted AS (
+            INSERT INTO frames SELECT id, seq, date_trunc('milliseconds', clock_timestamp()), NULL, '', '', $2 FROM advanced
+        )
+        SELECT count(pg_notify('glassbox', format('frames - %%s/%%s', id, owner_id))) FROM advanced$statement$, TG_ARGV[0])
+    USING OLD.id, json_build_object('type', 'conversation_update', TG_ARGV[0], NULL)::text;
+    RETURN OLD;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER log_unbinding BEFORE DELETE ON projects FOR EACH ROW EXECUTE FUNCTION log_unbinding('project_id');
+CREATE TRIGGER log_unbinding BEFORE DELETE ON assistants FOR EACH ROW EXECUTE FUNCTION log_unbinding('assistant_id');
+
 -- The system prompts and tool lists that a conversation's replies were sent, each once. Replies refer to them by digest.
 CREATE TABLE preambles (
     conversation_id uuid NOT NULL REFERENCES conversations ON DELETE CASCADE,
