@@ -307,15 +307,11 @@ func isLocal(p provider.Provider) bool {
 	return preset.Local
 }
 
-// dollars shows every digit of a price, and at least its cents.
 func dollars(price *decimal.Decimal) string {
-	switch {
-	case price == nil:
+	if price == nil {
 		return "Unknown"
-	case price.Equal(price.Truncate(2)):
-		return "$" + price.StringFixed(2)
 	}
-	return "$" + price.String()
+	return ui.ExactDollars(*price)
 }
 
 func window(tokens int) string {

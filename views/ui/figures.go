@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -11,13 +12,22 @@ import (
 func Dollars(amount decimal.Decimal) string {
 	leadingZeros := -int32(amount.NumDigits()) - amount.Exponent()
 	if amount.IsZero() || leadingZeros < 0 {
-		return "$" + amount.StringFixed(2)
+		return ExactDollars(amount.Round(2))
 	}
-	rounded := amount.Round(leadingZeros + 3)
-	if rounded.Equal(rounded.Round(2)) {
-		return "$" + rounded.StringFixed(2)
+	return ExactDollars(amount.Round(leadingZeros + 3))
+}
+
+// ExactDollars shows every digit of an amount, and at least its cents.
+func ExactDollars(amount decimal.Decimal) string {
+	whole, fraction, _ := strings.Cut(amount.String(), ".")
+	return "$" + thousands(whole) + "." + fraction + "00"[min(2, len(fraction)):]
+}
+
+func thousands(digits string) string {
+	if len(strings.TrimPrefix(digits, "-")) <= 3 {
+		return digits
 	}
-	return "$" + rounded.String()
+	return thousands(digits[:len(digits)-3]) + "," + digits[len(digits)-3:]
 }
 
 // Duration shows a length of time as precisely as a person cares to read it.
@@ -34,12 +44,7 @@ func Duration(d time.Duration) string {
 }
 
 // Number shows a count with commas between its thousands.
-func Number[N int | int64](n N) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
-}
+func Number[N int | int64](n N) string { return thousands(fmt.Sprint(n)) }
 
 // Count is a number with its noun, which takes an s unless there is one.
 func Count(n int, noun string) string {

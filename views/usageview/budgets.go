@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"glassbox/internal/account"
 	"glassbox/internal/ledger"
 	"glassbox/internal/provider"
@@ -118,16 +116,8 @@ func used(s ledger.Standing) string {
 	return share.String() + "%"
 }
 
-// limit is never rounded.
-func limit(amount decimal.Decimal) string {
-	if amount.Equal(amount.Round(2)) {
-		return "$" + amount.StringFixed(2)
-	}
-	return "$" + amount.String()
-}
-
 func remains(s ledger.Standing) string {
-	return ui.Dollars(s.Unspent()) + " of " + limit(s.Limit) + " is left."
+	return ui.Dollars(s.Unspent()) + " of " + ui.ExactDollars(s.Limit) + " is left."
 }
 
 func resets(s ledger.Standing) string {
