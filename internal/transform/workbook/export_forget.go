@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"errors"
+	"maps"
 	"path"
 	"slices"
 
@@ -10,19 +11,69 @@ import (
 
 // A person who drops a column of private data expects it to be gone from the file, and not only from view.
 
-// forgetLinks drops the addresses of the links that went with their cells.
-func (p *patch) forgetLinks(s *Sheet) {
-	used := map[string]bool{}
-	for link := range p.trees[s.part].Child("hyperlinks").All("hyperlink") {
-		used[link.Attr("id")] = true
+// forget takes what was removed out of the parts that hold a copy of it.
+func (p *patch) forget(sites []site) error {
+	if !slices.ContainsFunc(p.book.sheets, func(s *Sheet) bool { return s.changed && s.part != "" }) {
+		return nil
 	}
-	part := relationsPart(s.part)
-	for related := range p.trees[part].All("Relationship") {
-		if path.Base(related.Attr("Type")) == "hyperlink" && !used[related.Attr("Id")] {
-			related.Remove()
-			p.rewritten[part] = true
+	p.forgetChartValues(sites)
+	return errors.Join(p.forgetPivotRecords(), p.forgetAttached(), p.forgetStrings())
+}
+
+// forgetAttached drops the links' addresses, the images and the pivot records that their parts no longer name.
+func (p *patch) forgetAttached() error {
+	loose := map[string]bool{}
+	for part := range maps.Clone(p.rewritten) {
+		if p.trees[part] == nil {
+			continue
+		}
+		relations, err := p.relations(part)
+		if err != nil {
+			return err
+		}
+		named, unlinked := attributeValues(p.trees[part]), map[string]bool{}
+		for related := range p.trees[relationsPart(part)].All("Relationship") {
+			id, kind := related.Attr("Id"), path.Base(related.Attr("Type"))
+			if !named[id] && slices.Contains([]string{"hyperlink", "image", "hdphoto", "pivotCacheRecords"}, kind) {
+				related.Remove()
+				unlinked[id], p.rewritten[relationsPart(part)] = true, true
+			}
+		}
+		for _, related := range relations {
+			if unlinked[related.id] {
+				loose[related.target] = true
+			}
 		}
 	}
+	return p.dropUnused(loose)
+}
+
+func attributeValues(tree *xmltree.Node) map[string]bool {
+	values := map[string]bool{}
+	tree.Walk(func(node *xmltree.Node) {
+		for _, attr := range node.Attrs {
+			values[attr.Value] = true
+		}
+	})
+	return values
+}
+
+// dropUnused drops those of some parts to which no other leads. One image can be in several places.
+func (p *patch) dropUnused(loose map[string]bool) error {
+	if len(loose) == 0 {
+		return nil
+	}
+	for part := range p.files {
+		relations, err := p.relations(part)
+		if err != nil {
+			return err
+		}
+		for _, related := range relations {
+			delete(loose, related.target)
+		}
+	}
+	maps.Copy(p.dropped, loose)
+	return nil
 }
 
 // usedStrings says of each shared string whether a cell has it.

@@ -11,12 +11,8 @@ import (
 )
 
 // moveSites writes each anchor that has changed to its place in the file.
-func (p *patch) moveSites() error {
+func (p *patch) moveSites(sites []site) error {
 	w := p.book
-	sites, err := p.sites(w.sheets)
-	if err != nil {
-		return err
-	}
 	if len(sites) != len(w.anchors) {
 		return errors.New("its references are not those of this version")
 	}

@@ -98,7 +98,11 @@ func (p *patch) prepare() error {
 			return err
 		}
 	}
-	if err := p.moveSites(); err != nil {
+	sites, err := p.sites(p.book.sheets)
+	if err != nil {
+		return err
+	}
+	if err := p.moveSites(sites); err != nil {
 		return err
 	}
 	for _, s := range p.book.sheets {
@@ -109,10 +113,9 @@ func (p *patch) prepare() error {
 		} else if s.changed || p.rewritten[s.part] {
 			p.rewritten[s.part] = true
 			s.fillIn(p.trees[s.part])
-			p.forgetLinks(s)
 		}
 	}
-	if err := p.forgetStrings(); err != nil {
+	if err := p.forget(sites); err != nil {
 		return err
 	}
 	return p.recalculate(root)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -135,6 +136,11 @@ next:
 		n.Attrs = append(n.Attrs, xml.Attr{Name: xml.Name{Local: pairs[0]}, Value: pairs[1]})
 	}
 	return n
+}
+
+// Unset takes attributes off the node.
+func (n *Node) Unset(names ...string) {
+	n.Attrs = slices.DeleteFunc(n.Attrs, func(attr xml.Attr) bool { return attr.Name.Space != "xmlns" && slices.Contains(names, attr.Name.Local) })
 }
 
 // Child gives the first child of a name, or nil. The node may be nil.
