@@ -18,7 +18,9 @@ const maxCells = 10_000_000
 type Table struct {
 	// Rows holds every row that has a value, title rows included, with cells as they were typed.
 	// Empty cells at the end of a row are dropped, so rows differ in length.
-	Rows      [][]string
+	Rows [][]string
+	// AfterGap says of each row whether an empty one stood above it.
+	AfterGap  []bool
 	Delimiter rune
 	// Note is what a person should know about the reading, in whole sentences.
 	Note string
@@ -104,7 +106,8 @@ func parseTable(name, text string, maxRows int, take func(row []string) error) (
 	}
 
 	records, rows := newRecords(text, table.Delimiter), 0
-	for {
+	for gap := false; ; {
+		gap = gap || records.atEmptyLine()
 		row, err := records.next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -113,8 +116,10 @@ func parseTable(name, text string, maxRows int, take func(row []string) error) (
 			return Table{}, err
 		}
 		if row = trimRow(row); len(row) == 0 {
+			gap = true
 			continue
 		}
+		table.AfterGap, gap = append(table.AfterGap, gap), false
 		if rows++; rows > maxRows {
 			return Table{}, tooManyRows(name)
 		}
@@ -155,6 +160,9 @@ func newRecords(text string, delimiter rune) *records {
 		2*strings.Count(text, string(delimiter)+" ") > strings.Count(text, string(delimiter))
 	return &records{text: text, lazy: lazy, recheck: bufio.NewReader(nil)}
 }
+
+// atEmptyLine reports whether next will pass over one.
+func (r *records) atEmptyLine() bool { return strings.HasPrefix(r.text[r.lazy.InputOffset():], "\n") }
 
 func (r *records) next() ([]string, error) {
 	start := r.lazy.InputOffset()

@@ -43,12 +43,31 @@ func readCSV(name string, data []byte) (*Workbook, error) {
 		r.pack(cells)
 		s.rows, table.Rows[i] = append(s.rows, r), nil
 	}
+	s.keepNotesApart(table.AfterGap)
 	w.notes = append(w.notes, s.layOut()...)
 	w.notes = append(w.notes, s.findNumbers(table.Delimiter)...)
 	if s.tally.bytes > maxBytes {
 		return nil, tooMuch(name)
 	}
 	return w, nil
+}
+
+// keepNotesApart keeps the one empty row that means something: that above the notes which end the file.
+func (s *Sheet) keepNotesApart(afterGap []bool) {
+	number := 0
+	for i := range s.rows {
+		if number++; afterGap[i] {
+			number++
+		}
+		s.rows[i].number = number
+	}
+	notes := s.findNotes()
+	for i := range s.rows {
+		apart := notes > 0 && s.rows[i].number >= notes
+		if s.rows[i].number = i + 1; apart {
+			s.rows[i].number++
+		}
+	}
 }
 
 // typing is what a CSV file's column says about its numbers.

@@ -33,6 +33,8 @@ func TestFilesAsPeopleSaveThemGiveTheSameResult(t *testing.T) {
 		"accounting":    strings.Replace(clean, "-1234.5", `"(1,234.5)"`, 1),
 		"exponents":     strings.NewReplacer("-1234.5", "−1.2345E+03", "9.25", "９.２５").Replace(clean),
 		"total":         clean + "Total,,-1214.75\n",
+		"notes":         strings.ReplaceAll(clean+"\nSource: our shop\n\n* not final\n", "\n", "\r\n"),
+		"padded notes":  german + "Total;;-1214,75\n;;\nSource: our shop;;\n",
 	} {
 		w, s := read(t, name+".csv", []byte(data))
 		must(t, errOf(s.Sort(by("price"), Conventions{})))

@@ -122,3 +122,16 @@ func TestATableBesideAnotherLosesNoRows(t *testing.T) {
 	_, data := download(t, w, original)
 	wantIn(t, unzip(t, data)["xl/tables/table2.xml"], `name="Two_x000a_lines"`)
 }
+
+func TestNotesBelowACSVFileStayThere(t *testing.T) {
+	for text, wanted := range map[string]string{
+		"Name,N\nZed Zane,1\nAl Ash,2\n\nSource: our survey\n": "Name,N\nAl Ash,2\nZed Zane,1\nSource: our survey,\n",
+		"Name,N\nZed Zane,1\nAl Ash,2\nCy Cedar\n":             "Name,N\nAl Ash,2\nCy Cedar,\nZed Zane,1\n",
+		"Name,N\n\nZed Zane,1\n\nAl Ash,2\n\nCy Cedar":         "Name,N\nAl Ash,2\nCy Cedar,\nZed Zane,1\n",
+		"Name\nZed Zane\nAl Ash\n\nCy Cedar\n":                 "Name\nAl Ash\nCy Cedar\nZed Zane\n",
+	} {
+		_, s := read(t, "notes.csv", []byte(text))
+		must(t, errOf(s.Sort(by("Name"), Conventions{})))
+		want(t, text, csvOf(t, s), wanted)
+	}
+}
